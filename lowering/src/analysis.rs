@@ -29,7 +29,7 @@ pub mod device_code;
 pub(crate) mod dims;
 pub(crate) mod dominance;
 pub(crate) mod flow;
-pub(crate) mod graph;
+pub mod graph;
 pub(crate) mod launch_expr;
 mod op_set;
 pub(crate) mod polynomial;

@@ -26,9 +26,14 @@ mod plan;
 mod recipe;
 mod reductions;
 mod variables;
+pub mod verdicts;
 
 pub use crate::analysis::alias::{ON_DEVICE, VARIABLE};
 
 /// On an op that gives a memref: it is a construct's copy of a scalar, which the host doesn't get
 /// back.
 pub const FIRSTPRIVATE: &str = "gangplank.firstprivate";
+
+/// On an op that gives a memref: it holds several arrays of the source. Its subscripts come from a
+/// table of those, which is no sign that iterations meet.
+pub const POOL: &str = "gangplank.pool";

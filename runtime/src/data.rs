@@ -13,6 +13,7 @@ mod clause;
 mod mapping;
 mod memory;
 mod parts;
+mod pools;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Range;
@@ -25,18 +26,21 @@ pub use self::clause::{Clause, ClauseError};
 pub use self::mapping::Mapping;
 pub use self::memory::{DeviceAddress, DeviceMemory};
 use self::parts::{Part, Parts};
+use self::pools::Pools;
 use crate::error::Result;
 use crate::section::Section;
 
 pub struct DataEnvironment<A> {
     /// By start address. No two overlap.
     mappings: BTreeMap<u64, (Mapping<A>, Parts)>,
+    pools: Pools,
 }
 
 impl<A> Default for DataEnvironment<A> {
     fn default() -> Self {
         Self {
             mappings: BTreeMap::new(),
+            pools: Pools::default(),
         }
     }
 }
@@ -118,8 +122,8 @@ impl<A: Copy> DataEnvironment<A> {
             };
             entry.get_mut().1.retain(|part| part.is_held());
             if entry.get().1.is_empty() {
-                memory
-                    .free_copy(entry.remove().0.allocation)
+                self.pools
+                    .release(memory, &entry.remove().0)
                     .map_err(|error| ClauseError { clause, error })?;
             } else {
                 self.announce(memory, start);
@@ -161,7 +165,7 @@ impl<A: Copy> DataEnvironment<A> {
             .map(|(_, (mapping, _))| mapping);
         ended
             .filter(|mapping| !mapping.is_borrowed)
-            .try_for_each(|mapping| memory.free_copy(mapping.allocation))
+            .try_for_each(|mapping| self.pools.release(memory, &mapping))
     }
 
     pub fn mappings(&self) -> impl Iterator<Item = &Mapping<A>> {

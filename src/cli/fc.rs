@@ -12,12 +12,13 @@ use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 
 /// Ours, with whether each takes a value. All else is flang's.
-const OWN_FLAGS: [(&str, bool); 7] = [
+const OWN_FLAGS: [(&str, bool); 8] = [
     ("--target", true),
     ("--f64", true),
     ("--fast-math", false),
     ("--unchecked", false),
     ("--remarks", false),
+    ("--one-thread", false),
     ("--help", false),
     ("-h", false),
 ];
@@ -29,6 +30,9 @@ pub struct Options {
     target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
+    /// Run the host's code on one thread, so that the program needs no OpenMP library
+    #[arg(long)]
+    one_thread: bool,
     /// Files and flags, as flang takes them
     #[arg(value_name = "ARGUMENT", value_hint = clap::ValueHint::FilePath)]
     arguments: Vec<OsString>,
@@ -80,6 +84,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             })
         },
         wants_remarks: options.remarks.remarks,
+        is_single_threaded: options.one_thread,
         cache: cache_folder(),
     };
     driver.run().map_err(|failure| match failure {

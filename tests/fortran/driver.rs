@@ -33,6 +33,9 @@ pub fn trials() -> impl Iterator<Item = Trial> {
         ("missing_parts", missing_parts),
         ("environment_and_mistakes", environment_and_mistakes),
         ("halo_exchange", halo_exchange),
+        ("device_messages", device_messages),
+        ("time_loop", time_loop),
+        ("one_thread", one_thread),
         ("typed_handles", typed_handles),
         ("behind_mpifort", behind_mpifort),
     ];
@@ -638,6 +641,10 @@ fn environment_and_mistakes(folder: &Workspace) {
 }
 
 fn run_on_two_ranks(folder: &Workspace) {
+    run_twice(folder, &["./a.out"]);
+}
+
+fn run_twice(folder: &Workspace, command: &[&str]) {
     let mut mpirun = folder.command("mpirun");
     mpirun.args([
         "--allow-run-as-root",
@@ -647,8 +654,8 @@ fn run_on_two_ranks(folder: &Workspace) {
         "self,vader",
         "-n",
         "2",
-        "./a.out",
     ]);
+    mpirun.args(command);
     // Open MPI may warn of the machine's network, and without `ssh` it must be told to use none.
     let run = outcome(
         mpirun
@@ -670,6 +677,74 @@ fn halo_exchange(folder: &Workspace) {
             .arg(sources().join("driver/halo.f90")),
     );
     run_on_two_ranks(folder);
+}
+
+/// Of a grid of 320,000 bytes, only a row may move.
+fn device_messages(folder: &Workspace) {
+    let source = sources().join("driver/device_messages.f90");
+    prints(folder.fc("-fopenacc --target desktop").arg(source));
+    folder.write(
+        "rank",
+        "GANGPLANK_STATS=$OMPI_COMM_WORLD_RANK.json exec ./program",
+    );
+    std::fs::rename(folder.path("a.out"), folder.path("program")).unwrap();
+    run_twice(folder, &["sh", "rank"]);
+    std::fs::rename(folder.path("0.json"), folder.path("stats.json")).unwrap();
+    for moved in moved_bytes(folder) {
+        assert!((1600..2400).contains(&moved), "{moved} bytes moved");
+    }
+}
+
+/// To the device, and from it.
+fn moved_bytes(folder: &Workspace) -> [u64; 2] {
+    ["bytes_uploaded", "bytes_downloaded"].map(|count| folder.stats()[count].as_u64().unwrap())
+}
+
+/// Each array moves once, whichever file has the regions, and the host's own accesses still count.
+fn time_loop(folder: &Workspace) {
+    const ARRAY_BYTES: u64 = 8000;
+    let text = include_str!("driver/time_loop.f90");
+    let (module, program) = text.split_at(text.find("program time_loop").unwrap());
+    folder.write("steps.f90", module);
+    folder.write("main.f90", program);
+    let files = ["steps.f90", "main.f90"];
+    prints(
+        folder
+            .fc("-O1 -fdo-concurrent-to-openmp=device --target desktop")
+            .args(files),
+    );
+    prints(
+        folder
+            .command("gfortran")
+            .args(["-o", "serial"])
+            .args(files),
+    );
+    for arguments in [&["meddle"][..], &[]] {
+        let mut program = folder.program("a.out");
+        program.args(arguments).env("GANGPLANK_STATS", "stats.json");
+        assert_eq!(
+            prints(&mut program),
+            prints(folder.program("serial").args(arguments))
+        );
+    }
+    // Up go the three arrays, and in each step the local one, which never comes back.
+    assert_eq!(
+        moved_bytes(folder).map(|bytes| bytes / ARRAY_BYTES),
+        [3 + 20, 2]
+    );
+}
+
+/// Without OpenMP's library, every construct runs in order.
+fn one_thread(folder: &Workspace) {
+    let source = sources().join("omp_host_constructs.f90");
+    prints(
+        folder
+            .fc("-fopenmp --one-thread --target desktop")
+            .arg(&source),
+    );
+    let expected = std::fs::read_to_string(source.with_extension("expected")).unwrap();
+    assert_eq!(prints(&mut folder.program("a.out")), expected);
+    assert!(!prints(folder.command("ldd").arg("a.out")).contains("libomp"));
 }
 
 fn typed_handles(folder: &Workspace) {

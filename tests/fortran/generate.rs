@@ -33,6 +33,8 @@ struct Generator {
     rng: Rng,
     model: Model,
     arrays: Vec<Array>,
+    /// Whether `critical` stands for `atomic`.
+    has_critical: bool,
     text: String,
     depth: usize,
 }
@@ -52,6 +54,7 @@ pub fn generate(seed: u64) -> Program {
         rng,
         model,
         arrays,
+        has_critical: model == Model::OpenMp && seed.is_multiple_of(2),
         text: String::new(),
         depth: 0,
     };
@@ -108,8 +111,15 @@ impl Generator {
             Model::OpenMp => "!$omp declare target",
             Model::Concurrent => "",
         };
+        let is_unified = self.model == Model::OpenMp && self.chance(25);
+        let requirement = if is_unified {
+            "!$omp requires unified_shared_memory"
+        } else {
+            ""
+        };
         format!(
             include_str!("generate/library.f90.in"),
+            requirement = requirement,
             length = length,
             factor = factor,
             limit = limit,
@@ -151,6 +161,9 @@ impl Generator {
                 .filter_map(Array::in_caller)
                 .for_each(|declaration| this.line(declaration));
             this.line("extra = [(modulo(11*i, 23), i = 1, length)]");
+            this.construct("do i = 1, 3", "end do", |this| {
+                this.line("allocate (sheets(i)%v(1 - i:length + i), source=i)")
+            });
             this.line(format!("call work({actuals}length, 3, extra)"));
             this.line(format!("call work({actuals}length, 8)"));
         });
@@ -161,7 +174,9 @@ impl Generator {
         let arrays = self.arrays.clone();
         self.line("integer, intent(in) :: n, outer");
         self.line("integer, intent(in), optional :: extra(:)");
-        self.line("integer :: i, j, k, t, u, kept, total, top, place, part, scratch(4), bins(0:7)");
+        self.line(
+            "integer :: round, i, j, k, t, u, kept, total, top, place, part, scratch(4), bins(0:7)",
+        );
         arrays
             .iter()
             .flat_map(Array::declarations)
@@ -194,7 +209,7 @@ impl Generator {
                 parts.join(" + ")
             ));
         }
-        self.line("print '(*(i0, 1x))', total, top, place, bins");
+        self.line("print '(*(i0, 1x))', total, top, place, bins, (sum(sheets(i)%v), i = 1, 3)");
         arrays
             .iter()
             .filter_map(Array::deallocation)

@@ -1,4 +1,4 @@
-! OpenMP outside `target`, which runs on one thread.
+! OpenMP outside `target`.
 program host_constructs
   use omp_lib
   implicit none

@@ -78,6 +78,8 @@ impl Workspace {
             .fold(&mut command, Command::env_remove)
             // Unless it is named, a software driver is passed over.
             .env("GANGPLANK_DEVICE", "vulkan")
+            // An odd number shows a wrong share of a loop, and idle threads needn't spin.
+            .envs([("OMP_NUM_THREADS", "3"), ("KMP_BLOCKTIME", "0")])
             .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
         command
     }

@@ -31,7 +31,12 @@ macro_rules! with_entries {
             SET_DEFAULT_ASYNC = fn gangplank_fc_set_default_async(queue: i64);
             CALLER = fn gangplank_fc_caller(site: Text, name: Text);
             WAIT = fn gangplank_fc_wait(site: Text);
+
+            // The host's threads.
             NEST = fn gangplank_fc_nest(change: i64);
+            FORK = fn gangplank_fc_fork();
+            JOIN = fn gangplank_fc_join();
+            HOST_THREADS = fn gangplank_fc_host_threads(offered: i64) -> i64;
 
             // Data clauses.
             DIMENSION = fn gangplank_fc_dimension(extent: i64, byte_stride: i64);
@@ -52,10 +57,14 @@ macro_rules! with_entries {
                 site: Text, name: Text) -> u64;
             DESCRIBED_USE_DEVICE = fn gangplank_fc_described_use_device(descriptor: Descriptor,
                 actions: u64, site: Text, name: Text);
+            REQUIRE_HOST_DATA = fn gangplank_fc_require_host_data(descriptor: Descriptor,
+                site: Text, message: Text);
 
             // Launchers.
             BEGIN = fn gangplank_fc_begin(length: u64, site: Text);
             READ = fn gangplank_fc_read(address: u64, bytes: u64, wants_device: i64) -> u64;
+            EXTREME = fn gangplank_fc_extreme(first: u64, element_bytes: u64, is_largest: i64)
+                -> i64;
             REQUIRE = fn gangplank_fc_require(holds: u64, site: Text, message: Text);
             HOLD = fn gangplank_fc_hold();
             KEEP = fn gangplank_fc_keep();
@@ -72,6 +81,26 @@ macro_rules! with_entries {
             LAUNCH = fn gangplank_fc_launch(offload: Text);
             RESULT = fn gangplank_fc_result(number: u64) -> u64;
             END = fn gangplank_fc_end();
+
+            // Components that device code picks.
+            ATTACH = fn gangplank_fc_attach(parent: i64, first: u64, rank: u64, element_bytes: u64,
+                unit: u64, site: Text, name: Text);
+            TABLE_EXTREME = fn gangplank_fc_table_extreme(number: u64, word: u64, is_largest: i64)
+                -> i64;
+            TABLE_CLAUSES = fn gangplank_fc_table_clauses(number: u64, actions: u64);
+            GATHER = fn gangplank_fc_gather();
+            TABLE = fn gangplank_fc_table(number: u64) -> u64;
+            TABLE_ROWS = fn gangplank_fc_table_rows(number: u64) -> u64;
+            POOL = fn gangplank_fc_pool(number: u64) -> u64;
+            POOL_UNITS = fn gangplank_fc_pool_units(number: u64) -> u64;
+
+            // Data that stays on the device from one region to the next.
+            DEFER = fn gangplank_fc_defer(is_heeded: u64);
+            ARRIVE = fn gangplank_fc_arrive() -> u64;
+            LEAVE = fn gangplank_fc_leave(is_deferred: u64);
+            TOUCH = fn gangplank_fc_touch(first: u64, bytes: i64, writes: i64);
+            DESCRIBED_TOUCH = fn gangplank_fc_described_touch(descriptor: Descriptor, writes: i64);
+            TOUCH_ALL = fn gangplank_fc_touch_all();
 
             // The ends of variables.
             FORGET = fn gangplank_fc_forget(first: u64, bytes: u64);
@@ -105,6 +134,20 @@ macro_rules! with_entries {
             WAIT_FOR_QUEUE = fn gangplank_fc_wait_for_queue(queue: i64, site: Text);
         }
     };
+}
+
+/// The table of a component that device code picks has a row of `i32`s for each of its descriptors:
+/// an offset into the pool of their data, and then a lower bound, an extent and a stride for each
+/// dimension. These stand in for the offset.
+pub mod table {
+    /// The component is not allocated, or not associated.
+    pub const NULL: i32 = -1;
+    /// Its data is not on the device.
+    pub const ABSENT: i32 = -2;
+
+    pub const fn row_length(rank: usize) -> usize {
+        1 + 3 * rank
+    }
 }
 
 macro_rules! gives {

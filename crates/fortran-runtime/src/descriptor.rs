@@ -59,6 +59,11 @@ impl Descriptor {
         })
     }
 
+    pub fn lower_bounds(self) -> impl Iterator<Item = i64> {
+        self.dimension_addresses()
+            .map(|at| host::read(at, 8) as i64)
+    }
+
     /// Gives it the strides of a contiguous array.
     pub fn pack(self) {
         let mut stride = self.element_bytes() as i64;

@@ -14,6 +14,8 @@ use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
 use crate::profile::{WANTED, interlude};
+use crate::retained::Retained;
+use crate::tables::Uploaded;
 use crate::transfer::Transfers;
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,8 @@ pub struct Device {
     pub executables: FxHashMap<u64, Executable>,
     /// The latest work of each of OpenACC's queues.
     pub queues: FxHashMap<i32, Ticket>,
+    pub tables: Uploaded,
+    pub retained: Retained,
     /// What stands for data that has no bytes.
     empty: BufferId,
     /// For an assumed-size array, where the latest section of it starts. Nothing else says what
@@ -59,12 +63,22 @@ impl Device {
             data: DataEnvironment::default(),
             executables: FxHashMap::default(),
             queues: FxHashMap::default(),
+            tables: Uploaded::default(),
+            retained: Retained::default(),
             empty,
             sections: FxHashMap::default(),
         })
     }
 
+    /// Carries out clauses of the program's, for which nothing that is only retained is present.
     pub fn act(&mut self, action: Action, clauses: &Clauses) -> Result {
+        for clause in &clauses.list {
+            self.touch(clause.section.span(), true)?;
+        }
+        self.perform(action, clauses)
+    }
+
+    pub fn perform(&mut self, action: Action, clauses: &Clauses) -> Result {
         let descriptors = match action {
             Action::Enter => &[][..],
             _ => &clauses.descriptors,

@@ -4,6 +4,7 @@ mod choice;
 mod followed;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use gangplank_abi::DataActions;
 use gangplank_runtime::raw::{self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptions, Section};
@@ -33,7 +34,8 @@ pub struct Devices {
     open: Vec<Option<(Device, usize)>>,
     residents: Vec<Resident>,
     followed: Vec<Followed>,
-    choice: Option<Choice>,
+    /// `None` until the environment is read.
+    pub choice: Option<Choice>,
     /// The one that the current directive uses, unless that runs on the host.
     pub active: Option<usize>,
 }
@@ -46,7 +48,14 @@ struct Resident {
     initial: Option<Box<[u8]>>,
 }
 
-fn variable(name: &str) -> Option<String> {
+static IS_ANY_OPEN: AtomicBool = AtomicBool::new(false);
+
+/// A thread can ask this without waiting for others.
+pub fn is_any_open() -> bool {
+    IS_ANY_OPEN.load(Ordering::Relaxed)
+}
+
+pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name)
         .map(|value| value.to_string_lossy().trim().to_owned())
         .filter(|value| !value.is_empty())
@@ -89,6 +98,7 @@ impl Devices {
             self.open
                 .resize_with(self.open.len().max(number + 1), || None);
             self.open[number] = Some((device, 0));
+            IS_ANY_OPEN.store(true, Ordering::Relaxed);
         }
         let (device, settled) = self.open[number].as_mut().expect("it was just opened");
         for resident in &self.residents[std::mem::replace(settled, self.residents.len())..] {
@@ -148,6 +158,7 @@ impl Devices {
 
     fn unmap(&mut self, host: Range<u64>) -> Result {
         for device in self.all_opened() {
+            device.retained.forget(host.clone());
             let transfers = &mut Transfers::new(&mut device.memory);
             device.data.forget(transfers, host.clone())?;
         }
@@ -217,11 +228,11 @@ impl Devices {
         self.is_named = wanted != "auto";
         let mut first = None;
         if !self.is_host_forced {
-            // SAFETY: the program's own OpenMP runs on this one thread. Threads that a library has
-            // started are taken to have read the environment by now.
+            // SAFETY: our own readers of the environment hold the runtime's lock, or Rust's. Other
+            // threads are taken to have read it by now, as OpenMP's library has.
             unsafe { raw::silence_device_selection_layer() };
             first = interlude("finding devices", || Adapter::select(&wanted))?;
-            if first.is_none() && !self.choice()?.needs_device() {
+            if first.is_none() && !Choice::from_environment()?.needs_device() {
                 let why = Adapter::restrictions();
                 report(&format!(
                     "note: no GPU driver was found{why}, so offloaded regions run on the host"

@@ -6,21 +6,25 @@
 //! host address: such data counts as present, and clauses on it do nothing. The address 0 is empty
 //! data. A `site` is `file:line`, and a failure is reported there and ends the program.
 
+mod components;
 mod data;
 mod directives;
 mod launches;
 mod lifetimes;
 mod loans;
 mod private;
+mod retention;
 
 /// Holds each function to its row of the table that the compiler calls it by.
 mod table {
+    use super::components::*;
     use super::data::*;
     use super::directives::*;
     use super::launches::*;
     use super::lifetimes::*;
     use super::loans::*;
     use super::private::*;
+    use super::retention::*;
     use crate::descriptor::Descriptor;
     use crate::host::Text;
     use crate::queues::*;

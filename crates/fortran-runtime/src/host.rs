@@ -1,7 +1,7 @@
 //! The program's own memory and output. An address that comes here is one that the program vouches
 //! for.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 use std::ops::Range;
 
@@ -11,16 +11,6 @@ unsafe extern "C" {
     safe fn malloc(bytes: usize) -> *mut c_void;
     #[link_name = "free"]
     fn c_free(address: *mut c_void);
-    fn _FortranAioBeginFlush(unit: c_int, file: *const c_char, line: c_int) -> *mut c_void;
-    fn _FortranAioEnableHandlers(
-        statement: *mut c_void,
-        status: bool,
-        err: bool,
-        end: bool,
-        eor: bool,
-        message: bool,
-    );
-    fn _FortranAioEndIoStatement(statement: *mut c_void) -> c_int;
 }
 
 /// The address of a C string that lives as long as the program, or 0.
@@ -102,14 +92,4 @@ pub fn allocate(bytes: u64) -> Result<u64, Error> {
 pub fn free(address: u64) {
     // SAFETY: the program vouches that it is 0 or came from `malloc`.
     unsafe { c_free(address as *mut c_void) };
-}
-
-/// Writes out what Fortran has buffered for standard output.
-pub fn flush_output() {
-    // SAFETY: it is what flang makes of `flush(6, iostat=ignored)`.
-    unsafe {
-        let statement = _FortranAioBeginFlush(6, c"".as_ptr(), 0);
-        _FortranAioEnableHandlers(statement, true, false, false, false, false);
-        _FortranAioEndIoStatement(statement);
-    }
 }

@@ -1,7 +1,6 @@
 //! One launch of a compute construct, from its first argument to the release of what it held.
 
 use std::collections::hash_map::Entry;
-use std::io::Write;
 use std::ops::Range;
 
 use gangplank_abi::ArgumentType;
@@ -14,6 +13,8 @@ use crate::clauses::{Array, Clauses};
 use crate::device::{Action, Device};
 use crate::failure::Result;
 use crate::host;
+use crate::output::Output;
+use crate::tables::Table;
 
 enum Given {
     Scalar(u64),
@@ -35,6 +36,10 @@ pub struct Launch {
     origins: Vec<i64>,
     dimensions_taken: usize,
     pub results: Results,
+    pub tables: Vec<Table>,
+    /// Whether the arrays that it maps are [retained](crate::retained) afterwards.
+    pub retains: bool,
+    output: Output,
     held: Vec<Clauses>,
     spare: Vec<Clauses>,
     temporaries: Vec<u64>,
@@ -43,6 +48,8 @@ pub struct Launch {
 impl Launch {
     pub fn begin(&mut self, device: &mut Device, bundle: Range<u64>) -> Result {
         self.bundle = bundle.start;
+        self.tables.clear();
+        device.trim_tables()?;
         if let Entry::Vacant(entry) = device.executables.entry(bundle.start) {
             let bundle = Bundle::read(host::bytes(bundle)).map_err(Error::from)?;
             let gpu = device.memory.device().expect("it is open");
@@ -53,7 +60,7 @@ impl Launch {
 
     /// Enters the clauses, and takes them until the end.
     pub fn hold(&mut self, device: &mut Device, clauses: &mut Clauses) -> Result {
-        device.act(Action::Enter, clauses)?;
+        device.hold(clauses, self.retains)?;
         let empty = self.spare.pop().unwrap_or_default();
         self.held.push(std::mem::replace(clauses, empty));
         Ok(())
@@ -73,6 +80,7 @@ impl Launch {
             return Err("an assumed-size array can't be private".into());
         }
         let span = array.section().span();
+        device.touch(span.clone(), false)?;
         let copy = self.allocate(device, span.end - span.start)?;
         device.upload(span.clone(), copy)?;
         Ok(copy + (array.first - span.start))
@@ -135,7 +143,9 @@ impl Launch {
         });
         let results = executable.launch(&mut device.memory, offload, arguments);
         // What a kernel printed before it failed may say why.
-        print(device)?;
+        for record in device.memory.take_printed() {
+            self.output.add(&record.text()?)?;
+        }
         self.results = results?;
         self.arguments.clear();
         self.sizes.clear();
@@ -148,7 +158,7 @@ impl Launch {
     pub fn end(&mut self, device: &mut Device) -> Result {
         while let Some(mut clauses) = self.held.pop() {
             clauses.prepare_exit();
-            device.act(Action::Exit, &clauses)?;
+            device.perform(Action::Exit, &clauses)?;
             clauses.clear();
             self.spare.push(clauses);
         }
@@ -189,21 +199,4 @@ impl Launch {
         }
         Ok(())
     }
-}
-
-fn print(device: &mut Device) -> Result {
-    let records = device.memory.take_printed();
-    if !records.is_empty() {
-        let text = records
-            .into_iter()
-            .map(|record| record.text())
-            .collect::<Result<Vec<_>, _>>()?
-            .concat();
-        host::flush_output();
-        // As with C's `printf`, output that nobody reads is no failure.
-        let _ = std::io::stdout()
-            .write_all(&text)
-            .and_then(|()| std::io::stdout().flush());
-    }
-    Ok(())
 }

@@ -1,19 +1,21 @@
-//! The operators `==` and `/=` of the `mpi_f08` module, on handles that are each one integer.
+//! Lets MPI take device addresses, by *staging*: the bytes of a message go through the host's
+//! memory.
+//!
+//! The linker turns the program's calls of MPI to the wrappers in [`routines`]. One that finds no
+//! device address passes the call on as it is. Otherwise a rule says which bytes the routine reads
+//! and writes ([`call`], [`datatypes`]). The first are fetched before it starts, and the others go
+//! to the device when it has completed, which may be at a later call ([`requests`]).
 
-macro_rules! comparisons {
-    ($($handle:literal)*) => {$(
-        const _: () = {
-            #[unsafe(export_name = concat!("gangplank_fc_same_", $handle))]
-            extern "C" fn same(a: &i32, b: &i32) -> i32 {
-                (a == b).into()
-            }
-
-            #[unsafe(export_name = concat!("gangplank_fc_different_", $handle))]
-            extern "C" fn different(a: &i32, b: &i32) -> i32 {
-                (a != b).into()
-            }
-        };
-    )*};
-}
-
-comparisons!("comm" "datatype" "errhandler" "file" "group" "info" "message" "op" "request" "win");
+#[cfg(target_os = "linux")]
+mod call;
+#[cfg(target_os = "linux")]
+mod datatypes;
+mod handles;
+#[cfg(target_os = "linux")]
+mod library;
+#[cfg(target_os = "linux")]
+mod requests;
+#[cfg(target_os = "linux")]
+mod routines;
+#[cfg(target_os = "linux")]
+mod staging;

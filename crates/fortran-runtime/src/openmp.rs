@@ -1,7 +1,9 @@
-//! The routines of `omp_lib` that are about the host's threads, of which there is one.
+//! The routines of `omp_lib` that are about threads, for code that runs on one: a region on the
+//! host, and any code where LLVM's OpenMP library is not installed.
 
 mod devices;
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Instant;
@@ -9,13 +11,16 @@ use std::time::Instant;
 use crate::host;
 use crate::process::routine;
 
-/// How many `parallel` regions the host is in.
-static LEVEL: AtomicI32 = AtomicI32::new(0);
+thread_local! {
+    /// How many `parallel` regions the thread is in.
+    static LEVEL: Cell<i32> = const { Cell::new(0) };
+}
+
 static SCHEDULE: [AtomicI32; 2] = [AtomicI32::new(1), AtomicI32::new(0)];
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 pub fn nest(change: i32) {
-    LEVEL.fetch_add(change, Relaxed);
+    LEVEL.set(LEVEL.get() + change);
 }
 
 /// Functions without arguments. Each also has the name by which a program calls it that doesn't use
@@ -47,7 +52,7 @@ queries! {
         | omp_get_max_task_priority -> i32 = 0;
     omp_get_default_allocator | omp_init_allocator -> i64 = 1;
     omp_get_place_num -> i32 = -1;
-    omp_get_level -> i32 = LEVEL.load(Relaxed);
+    omp_get_level -> i32 = LEVEL.get();
     omp_get_num_procs -> i32 = std::thread::available_parallelism().map_or(1, |it| it.get() as i32);
     omp_get_wtick -> f64 = 1e-9;
     omp_get_wtime -> f64 = {

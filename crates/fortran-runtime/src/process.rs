@@ -3,18 +3,19 @@
 use std::ffi::{CStr, c_int};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use crate::clauses::Clauses;
 use crate::devices::Devices;
-use crate::failure::{Label, Result, report};
+use crate::failure::{Failure, Label, Result, report};
 use crate::floats;
 use crate::host::Text;
 use crate::launch::Launch;
 use crate::pending::Pending;
 use crate::profile;
+use crate::threads::{self, Threads};
 
 unsafe extern "C" {
     /// Closes Fortran's units first.
@@ -38,7 +39,10 @@ pub struct Runtime {
     pub site: Text,
     /// Where the next routine is called, and on what.
     pub caller: Label,
+    pub threads: Threads,
     has_failed: bool,
+    /// Whether the devices' work was finished for an exit, and nothing has been called since.
+    is_finished: bool,
 }
 
 /// What the `do concurrent` loops that are running on the host have borrowed. They nest where one
@@ -51,8 +55,11 @@ pub struct Loan {
 
 static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(Mutex::default);
 
-/// Finishes the device's work. A thread's destructors run before any `atexit` handler, so the
-/// drivers are still whole.
+/// Wakes the threads that wait for the end of another's launch.
+static LAUNCH_ENDED: Condvar = Condvar::new();
+
+/// Finishes the device's work. The destructors of the thread that exits run before any `atexit`
+/// handler, so the drivers are still whole. OpenMP's threads end later, and find nothing to do.
 struct AtExit;
 
 thread_local!(static AT_EXIT: AtExit = const { AtExit });
@@ -61,6 +68,7 @@ impl Drop for AtExit {
     fn drop(&mut self) {
         let mut runtime = lock();
         if !runtime.has_failed
+            && !std::mem::replace(&mut runtime.is_finished, true)
             && let Err(failure) = guarded(|| finish(&mut runtime.devices))
         {
             report(&failure.to_string());
@@ -82,7 +90,23 @@ fn lock() -> MutexGuard<'static, Runtime> {
 fn enter() -> MutexGuard<'static, Runtime> {
     // Its first use registers it. It is gone if a handler calls us during the exit.
     let _ = AT_EXIT.try_with(|_| {});
-    lock()
+    let thread = threads::number();
+    let admitted = LAUNCH_ENDED.wait_while(lock(), |runtime| !runtime.threads.admits(thread));
+    let mut runtime = admitted.unwrap_or_else(PoisonError::into_inner);
+    runtime.switch_to(thread);
+    runtime.is_finished = false;
+    runtime
+}
+
+impl Runtime {
+    /// Lets other threads call again.
+    pub fn end_exclusion(&mut self) {
+        self.threads.is_exclusive = false;
+        // A notification is a system call, which a program with one thread is spared.
+        if threads::are_several() {
+            LAUNCH_ENDED.notify_all();
+        }
+    }
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -102,9 +126,17 @@ pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> T {
     outcome.unwrap_or_else(|failure| {
         report(&failure.at(runtime.site).to_string());
         runtime.has_failed = true;
+        // Only one thread may exit.
+        runtime.threads.is_exclusive = true;
         drop(runtime);
         _FortranAExit(1)
     })
+}
+
+/// Ends the program on a failure. Otherwise the runtime is not entered, so threads don't wait for
+/// each other.
+pub fn or_exit<T>(outcome: Result<T, impl Into<Failure>>) -> T {
+    outcome.unwrap_or_else(|failure| with(|_| Err(failure.into())))
 }
 
 /// Does `work` on a thread of our own. A failure is the device's, and shows when the program next

@@ -17,10 +17,11 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(module: Op) -> Self {
+    pub fn new(ir: &Ir, module: Op) -> Self {
+        let names = ir.children(module).filter_map(|op| ir.symbol_name(op));
         Self {
             module,
-            declared: FxHashSet::default(),
+            declared: names.map(str::to_owned).collect(),
             texts: FxHashMap::default(),
         }
     }

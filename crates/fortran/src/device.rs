@@ -10,6 +10,8 @@ mod access;
 mod address;
 mod arrays;
 mod calls;
+mod cells;
+mod choices;
 mod clauses;
 mod concurrent;
 mod control;
@@ -29,6 +31,7 @@ mod recipes;
 mod saved_places;
 mod storage;
 mod subscripts;
+mod tables;
 mod value;
 
 use gangplank_frontend::dialects::acc;
@@ -105,6 +108,8 @@ struct Translator<'a> {
     /// The stacks of descriptors, by the handle that flang's runtime has for each.
     saved_places: FxHashMap<Value, SavedPlaces>,
     line: Line,
+    /// What holds if the op that is being translated is of the variable that a choice has picked.
+    conditions: Values,
     ops: usize,
     lacks_routine: bool,
 }
@@ -166,6 +171,7 @@ impl<'a> Translator<'a> {
             constructors: FxHashMap::default(),
             saved_places: FxHashMap::default(),
             line: Line::default(),
+            conditions: Values::new(),
             ops: 0,
             lacks_routine: false,
             storage,
@@ -267,6 +273,7 @@ impl<'a> Translator<'a> {
         match self.meaning(value)? {
             Meaning::Descriptor(descriptor) => Ok(descriptor),
             Meaning::Pointer(pointer) | Meaning::Characters(pointer, _) => Ok(pointer.into()),
+            Meaning::Choice(..) => Err(self.varying_pointer()),
             _ => Err(self.unsupported_type(&self.type_of(value))),
         }
     }

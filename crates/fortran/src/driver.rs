@@ -44,6 +44,8 @@ pub struct Driver<'a> {
     /// Makes the bundler that such options describe.
     pub bundler: fn(&[String]) -> Result<Bundler, String>,
     pub wants_remarks: bool,
+    /// Whether the host's code is to do without LLVM's OpenMP library.
+    pub is_single_threaded: bool,
     /// Where modules and the runtime are kept between runs.
     pub cache: Option<PathBuf>,
 }

@@ -1,8 +1,8 @@
 //! The host's side of every directive.
 //!
 //! First the data directives become calls of the runtime, and each compute construct a choice
-//! between its launch and itself. Then all constructs that are left become plain FIR that runs them
-//! in order, on one thread.
+//! between its launch and itself. That copy becomes plain FIR, in which the host's threads share
+//! the parallel loops. OpenMP outside `target` is left for flang, if the host has threads.
 
 mod callers;
 mod components;
@@ -15,15 +15,22 @@ mod openmp;
 mod private;
 mod queues;
 mod recipes;
+mod retention;
 mod scopes;
+mod shared_loops;
+mod threads;
+mod touches;
 mod variable;
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, func, omp};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Traits, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::openmp::is_unified;
+pub use self::shared_loops::ParallelLoop;
+pub use self::threads::Threads;
 use crate::calls::Calls;
 use crate::concurrent;
 use crate::fir::{self, Types, build, clause};
@@ -35,6 +42,15 @@ pub struct Offload {
     pub launch: Option<Op>,
     /// If only linking can tell whether the device can run it: the function that says so.
     pub test: Option<String>,
+    /// Those of its loops that the host's threads can share.
+    pub loops: Vec<ParallelLoop>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub threads: Threads,
+    /// Whether the program is of a kind that leaves all its transfers to the compiler.
+    pub has_implicit_data: bool,
 }
 
 struct Host<'a> {
@@ -44,20 +60,27 @@ struct Host<'a> {
     symbols: FxHashMap<String, Op>,
 }
 
-/// Leaves no `acc` or `omp` op in `module`.
+/// Leaves only the directives that flang compiles itself, and gives warnings.
 pub fn rewrite(
     ir: &mut Ir,
     module: Op,
     offloads: &[Offload],
+    options: Options,
     types: &Types,
     calls: &mut Calls,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let named = |op| Some((ir.attr(op, "sym_name")?.as_str()?.to_owned(), op));
     let mut host = Host {
         types,
         calls,
         symbols: ir.children(module).filter_map(named).collect(),
     };
+    host.retain_arrays(ir, module, offloads, options.has_implicit_data);
+    let threads = options.threads;
+    let (mut kept, warnings) = host.keep_threads(ir, module, threads);
+    if threads == Threads::Many {
+        kept.extend(host.share_loops(ir, offloads)?);
+    }
     host.declare_globals(ir, module)?;
     host.follow_allocations(ir, module)?;
     host.end_mappings(ir, module)?;
@@ -70,10 +93,13 @@ pub fn rewrite(
         host.choose_side(ir, offload)?;
     }
     for op in directives(ir, module) {
-        host.run_in_order(ir, op)?;
+        if !kept.contains(&op) {
+            host.run_in_order(ir, op)?;
+        }
     }
     host.prepare_calls(ir, module);
-    remove_the_rest(ir, module)
+    remove_the_rest(ir, module, &kept)?;
+    Ok(warnings)
 }
 
 fn is_of_directives(name: &str) -> bool {
@@ -105,6 +131,7 @@ impl Host<'_> {
         };
         let offloads = b.cmpi_int(IntPredicate::Ne, offloads, 0);
         let [on_device, on_host] = build::branches(&mut b, offloads);
+        self.calls.call(&mut b.at(on_host), entry::TOUCH_ALL, []);
         b.place(construct, on_host);
 
         b.position = on_device;
@@ -140,7 +167,9 @@ impl Host<'_> {
             b.place(launch, on_device);
             b.place(construct, on_host);
         }
-        self.borrow_around(b, construct);
+        self.calls
+            .call(&mut Builder::before(b, construct), entry::TOUCH_ALL, []);
+        self.borrow_around(&mut Builder::before(b, construct), construct);
     }
 
     /// Enters the pending clauses before `construct`, and exits them after it.
@@ -169,8 +198,16 @@ impl Host<'_> {
 }
 
 /// Erases the ops that only describe clauses, the declarations, and the attributes.
-fn remove_the_rest(ir: &mut Ir, module: Op) -> Result<()> {
+fn remove_the_rest(ir: &mut Ir, module: Op, kept: &FxHashSet<Op>) -> Result<()> {
+    let is_kept = |ir: &Ir, op| {
+        kept.contains(&op)
+            || ir.has(op, Traits::TERMINATOR)
+                && ir.parent_op(op).is_some_and(|it| kept.contains(&it))
+    };
     for op in directives(ir, module) {
+        if is_kept(ir, op) {
+            continue;
+        }
         let only_describes = matches!(
             ir.kind(op),
             acc::BOUNDS | acc::COPYOUT | acc::DELETE | acc::DETACH | acc::UPDATE_HOST
@@ -181,12 +218,21 @@ fn remove_the_rest(ir: &mut Ir, module: Op) -> Result<()> {
             _ => return Err(ir.op_error(op, "is not supported on the host")),
         }
     }
-    let is_declaration = |&op: &Op| is_of_directives(ir.name(op)) && ir.has(op, Traits::SYMBOL);
+    let needed = threads::named_by(ir, kept);
+    let is_declaration = |&op: &Op| {
+        is_of_directives(ir.name(op))
+            && ir.has(op, Traits::SYMBOL)
+            && !needed.contains(fir::text(ir, op, "sym_name"))
+    };
     let declarations: Vec<Op> = ir.children(module).filter(is_declaration).collect();
     for op in declarations {
         ir.erase(op);
     }
-    for op in ir.collect(module, |_| true).into_iter().chain([module]) {
+    for op in ir
+        .collect(module, |op| !kept.contains(&op))
+        .into_iter()
+        .chain([module])
+    {
         while let Some(&(name, _)) = ir.attrs(op).iter().find(|(name, _)| is_of_directives(name)) {
             ir.remove_attr(op, name);
         }

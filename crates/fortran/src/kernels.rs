@@ -4,10 +4,12 @@ use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{func, gangplank};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Module, Op, Position, Result, Source, verify};
+use gangplank_lowering::directives::verdicts;
 use rustc_hash::FxHashMap;
 
 use crate::calls::Calls;
 use crate::fir::{self, Sources};
+use crate::host::ParallelLoop;
 use crate::launcher::{Globals, Lowering};
 use crate::region::{Region, launcher_symbol};
 use crate::unit::Units;
@@ -22,7 +24,8 @@ pub struct Kernels {
 
 struct Launcher {
     function: Op,
-    symbol: String,
+    /// The symbol of its region.
+    region: String,
     site: String,
 }
 
@@ -63,9 +66,10 @@ impl Kernels {
             .expect("the function comes after its declarations");
         self.symbols
             .name_uniquely(ir, *root, function, &region.name);
+        ir.set_attr(function, verdicts::LIST, Attr::Array([].into()));
         self.launchers.push(Launcher {
             function,
-            symbol: launcher_symbol(&region.symbol),
+            region: region.symbol.clone(),
             site: fir::site(fir, fir.loc(region.construct)),
         });
     }
@@ -89,6 +93,19 @@ impl Kernels {
 }
 
 impl Outlined {
+    /// What the passes have found that the host's threads can share, by the symbol of each region.
+    pub(crate) fn parallel_loops(&self, sources: &Sources) -> Vec<(String, Vec<ParallelLoop>)> {
+        let locate = |(loc, verdict)| ParallelLoop {
+            place: sources.place(loc),
+            verdict,
+        };
+        let of_region = |launcher: &Launcher| {
+            let found = verdicts::read(&self.module.ir, launcher.function).into_iter();
+            (launcher.region.clone(), found.map(locate).collect())
+        };
+        self.launchers.iter().map(of_region).collect()
+    }
+
     /// Defines the launchers in the module of `calls`, in place of any declarations of them.
     pub fn embed(
         &self,
@@ -116,12 +133,14 @@ impl Outlined {
         };
         for Launcher {
             function,
-            symbol,
+            region,
             site,
         } in &self.launchers
         {
+            let symbol = &launcher_symbol(region);
             let function = ir.import(core, *function);
             ir.place(function, Position::End(ir.body(module)));
+            ir.remove_attr(function, verdicts::LIST);
             ir.set_attr(function, "sym_name", Attr::string(symbol));
             if let Some(declaration) = declarations.remove(symbol) {
                 ir.erase(declaration);

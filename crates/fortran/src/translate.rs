@@ -15,7 +15,7 @@ use crate::calls::{self, Calls};
 use crate::concurrent;
 use crate::device::{self, Refusal};
 use crate::fir::{self, Sources, Types, build, source_name};
-use crate::host::{self, Offload};
+use crate::host::{self, Offload, ParallelLoop, Threads};
 use crate::kernels::{Kernels, Outlined};
 use crate::region::{self, Global, Region};
 use crate::repair::repair;
@@ -54,12 +54,13 @@ pub fn compile(
     fir: String,
     options: &[String],
     offloads_loops: bool,
+    threads: Threads,
 ) -> Result<Translated, String> {
     // A launcher that linking defines needs a name that no other object has.
     let prefix = format!("gangplank_region_{:016x}", FxBuildHasher.hash_one(&fir));
     let Module { mut ir, root } = unit::read("flang's output", fir)?;
     let types = Types::default();
-    let mut calls = Calls::new(root);
+    let mut calls = Calls::new(&ir, root);
     let mut warnings = repair(&mut ir, root, &types);
     if offloads_loops {
         concurrent::make_constructs(&mut ir, root);
@@ -82,11 +83,18 @@ pub fn compile(
             ir.erase(launch);
         }
     }
+    for (symbol, loops) in compiled.loops {
+        offloads[&symbol].loops = loops;
+    }
     let offloads: Vec<Offload> = offloads.into_values().collect();
     regions.iter().for_each(|region| ir.erase(region.function));
-    host::rewrite(&mut ir, root, &offloads, &types, &mut calls)
-        .map_err(|error| render_from_fir(&ir, &error))?;
-    routines::redirect(&mut ir, root);
+    let for_host = host::Options {
+        threads,
+        has_implicit_data: offloads_loops || host::is_unified(&ir, root),
+    };
+    let rewritten = host::rewrite(&mut ir, root, &offloads, for_host, &types, &mut calls);
+    warnings.extend(rewritten.map_err(|error| render_from_fir(&ir, &error))?);
+    routines::redirect(&mut ir, root, threads == Threads::Many);
     wide_floats::keep_exact(&mut ir, root);
     if let Some(outlined) = &compiled.outlined {
         let mut globals =
@@ -148,11 +156,11 @@ fn link_regions(
     let mut ir = units[0].ir.clone();
     let root = units[0].module;
     ir.clear_block(ir.body(root));
+    let mut calls = Calls::new(&ir, root);
     let mut declared = FxHashSet::default();
     let mut globals = |b: &mut Builder, unit: usize, symbol: &str| {
         foreign_global(b, root, &units[unit], unit, symbol, &mut declared)
     };
-    let mut calls = Calls::new(root);
     if let Some(outlined) = &compiled.outlined {
         let embedded = outlined.embed(&mut ir, root, &mut calls, &mut globals);
         embedded.map_err(|error| error.render(&outlined.source))?;
@@ -188,6 +196,8 @@ struct Compiled<'a> {
     deferred: Vec<&'a Region>,
     /// The `do concurrent` loops that stay on the host.
     declined: Vec<&'a Region>,
+    /// The loops that the host's threads can share, by the symbol of their region.
+    loops: Vec<(String, Vec<ParallelLoop>)>,
 }
 
 fn compile_regions<'a>(
@@ -240,7 +250,12 @@ fn compile_regions<'a>(
         let site = fir::site(ir, ir.loc(region.construct));
         warnings.push(stays_on_host(&site, &sources.site(error.loc), error));
     }
+    let loops = match &outlined {
+        Some(outlined) => outlined.parallel_loops(sources),
+        None => Vec::new(),
+    };
     Ok(Compiled {
+        loops,
         outlined,
         deferred,
         declined: refused.into_iter().map(|(region, _)| region).collect(),
@@ -291,6 +306,7 @@ fn outline_all(
             construct,
             launch,
             test: None,
+            loops: Vec::new(),
         };
         offloads.insert(symbol, offload);
     }

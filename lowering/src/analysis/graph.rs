@@ -25,7 +25,7 @@ fn postorder(graph: &Graph, start: usize, seen: &mut [bool]) -> Vec<usize> {
 }
 
 /// The nodes that node 0 reaches, each after all that dominate it.
-pub(crate) fn reverse_postorder(graph: &Graph) -> Vec<usize> {
+pub fn reverse_postorder(graph: &Graph) -> Vec<usize> {
     let mut order = postorder(graph, 0, &mut vec![false; graph.len()]);
     order.reverse();
     order

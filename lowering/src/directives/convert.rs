@@ -170,8 +170,9 @@ impl Converter<'_> {
         index_to_arith::run_on(ir, scope);
         lower_affine::run_on(ir, scope)?;
         lift_cf::run_on(ir, scope)?;
-        let nest = self.read(ir, scope, true)?;
-        let warnings = lost_sums::find(ir, &nest, self.language.dialect);
+        let mut nest = self.read(ir, scope, true)?;
+        let mut warnings = std::mem::take(&mut nest.warnings);
+        warnings.extend(lost_sums::find(ir, &nest, self.language.dialect));
         let plan = plan(ir, nest, analysis, self.simplifies)?;
         launch::launch(ir, scope, plan.widths, origin);
         Ok((scope, plan.disjoint, [warnings, plan.remarks].concat()))

@@ -5,6 +5,7 @@
 //! [planned](super::plan), the code means what it does when run in order: a reduction still updates
 //! its variable directly.
 
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::ir::Use;
@@ -121,6 +122,9 @@ pub(super) struct DirectiveNest {
     pub(super) thread_limit: Option<Value>,
     /// What the source calls each private copy.
     pub(super) names: FxHashMap<Value, String>,
+    /// Whether it has critical sections that only one thread may reach.
+    pub(super) has_lock: bool,
+    pub(super) warnings: Vec<Remark>,
 }
 
 impl DirectiveNest {
@@ -134,6 +138,8 @@ impl DirectiveNest {
             oversubscribed: Dims::empty(),
             thread_limit: None,
             names: FxHashMap::default(),
+            has_lock: false,
+            warnings: Vec::new(),
         }
     }
 

@@ -26,6 +26,7 @@
 //! steps that follow are [shared with OpenACC](super).
 
 mod calls;
+mod critical;
 mod loops;
 
 use gangplank_frontend::dialects::omp::{
@@ -105,10 +106,6 @@ impl Reader<'_> {
                 self.barrier(op);
                 self.ir.erase(op);
                 Ok(())
-            }
-            omp::CRITICAL if self.is_concurrent(op) => {
-                let error = self.refusal(op, "its threads can't take turns at a lock");
-                Err(error.with_help("use `omp.atomic.update` or a reduction"))
             }
             omp::FLUSH if self.is_concurrent(op) => {
                 let error = self.refusal(op, "only a barrier orders the memory of its threads");
@@ -280,6 +277,7 @@ impl Reader<'_> {
         dims.set(Dims::BLOCKS, assumes("assume_teams_oversubscription"));
         dims.set(Dims::THREADS, assumes("assume_threads_oversubscription"));
         self.limit_threads(op)?;
+        self.plan_critical_sections(op);
         self.privatize_in(Outlineable(op))?;
         self.inline(op);
         Ok(())
@@ -328,7 +326,7 @@ impl Reader<'_> {
             is_of_threads,
             ..Team::default()
         };
-        if self.nest.on_device && self.parallels(op).next().is_none() {
+        if self.nest.on_device && self.parallels(op).next().is_none() && !self.contends(op) {
             team.dims = dim.into();
             team.counts.extend(count.map(|count| (dim, count)));
         }

@@ -23,6 +23,7 @@ use super::launch::Widths;
 use super::loops::{distribute_cyclically, empty_loop, linearize};
 use super::nest::{Chunks, DirectiveNest, Loop, Mode, Reduction, Team, is_reduced, unit, within};
 use super::reductions::Rows;
+use super::verdicts;
 use crate::analysis::dependence::{Dependences, Obstacle};
 use crate::analysis::dims::Dims;
 use crate::analysis::variables::is_scalar;
@@ -236,7 +237,20 @@ impl Planner<'_> {
                         vector or threads";
             return Err(Diagnostic::new(self.ir.loc(op), message).with_help(help));
         }
-        match self.decide(op, &about, place) {
+        let decision = self.decide(op, &about, place);
+        if let Some(function) = verdicts::asker(self.ir, op)
+            && !place.is_in_parallel_loop
+        {
+            // Replicated units have copies that no loop lists.
+            let is_alone = place.replicated(self.ir).is_empty() && !about.is_generated;
+            let verdict = match &decision {
+                Ok(sharing) if is_alone => self.verdict(sharing),
+                _ => None,
+            };
+            let loc = self.ir.loc(op);
+            verdicts::record(self.ir, function, loc, verdict);
+        }
+        match decision {
             Ok(_) if self.is_chunked(&about, place) => self.distribute_chunks(op, about, place),
             Ok(sharing) => self.in_parallel(op, &about, sharing, place),
             Err(reason) => {

@@ -43,6 +43,24 @@ impl Recipe {
         }
     }
 
+    /// How it combines two scalars, if that takes one usual op.
+    pub(super) fn combiner(&self, ir: &Ir) -> Option<Combiner> {
+        let Some(region) = self.combine else {
+            return self.known;
+        };
+        let computes = |&op: &Op| {
+            !matches!(ir.kind(op), memref::LOAD | memref::STORE) && !ir.has(op, Traits::TERMINATOR)
+        };
+        match ir
+            .ops(ir.entry(region)?)
+            .filter(computes)
+            .collect::<Vec<_>>()[..]
+        {
+            [only] => Combiner::of_op(ir.kind(only)),
+            _ => None,
+        }
+    }
+
     pub(super) fn check(&self, ir: &Ir, variable: Value, loc: Loc) -> Result<()> {
         let ty = ir.ty(variable);
         let Some(wanted) = ty.as_memref() else {

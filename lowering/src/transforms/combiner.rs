@@ -14,6 +14,8 @@ macro_rules! combiners {
         pub enum Combiner { $($name),* }
 
         impl Combiner {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
             pub fn of_op(kind: OpKind) -> Option<Self> {
                 match kind {
                     $(arith::$op => Some(Self::$name),)*

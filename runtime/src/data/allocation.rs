@@ -63,7 +63,7 @@ impl<A: Copy> DataEnvironment<A> {
         let (mapping, is_new) = self.cover(memory, section.span(), zeroed)?;
         if zeroed && !is_new {
             let zeros = Mapping::allocate(memory, section.span(), true)?;
-            mapping.absorb(memory, zeros, section.runs())?;
+            mapping.absorb(memory, &mut self.pools, zeros, section.runs())?;
         }
         self.mappings
             .get_mut(&mapping.start)
@@ -91,7 +91,7 @@ impl<A: Copy> DataEnvironment<A> {
                     .unwrap_or(mapping.host()),
             ),
         };
-        if !mapping.is_borrowed {
+        if !mapping.is_borrowed && mapping.pool.is_none() {
             memory.note_present(
                 mapping.allocation,
                 section.at(mapping.translate(section.span().start).offset),
@@ -151,7 +151,7 @@ impl<A: Copy> DataEnvironment<A> {
                     .into_iter()
                     .flat_map(|found| found.1),
             );
-            new.absorb(memory, mapping, [mapping.host()])?;
+            new.absorb(memory, &mut self.pools, mapping, [mapping.host()])?;
         }
         self.mappings.insert(new.start, (new, parts));
         self.announce(memory, new.start);

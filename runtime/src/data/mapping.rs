@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::memory::{DeviceAddress, DeviceMemory};
+use super::pools::Pools;
 use crate::error::Result;
 use crate::section::Section;
 
 /// A copy lies as its original does within this many bytes, so that a section of an aligned array
 /// is aligned.
-const ALIGNMENT: u64 = 16;
+pub(super) const ALIGNMENT: u64 = 16;
 
 /// The device's copy of a range of host addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,9 +17,11 @@ pub struct Mapping<A> {
     pub(super) start: u64,
     pub(super) end: u64,
     pub(super) allocation: A,
-    padding: u64,
+    pub(super) padding: u64,
     /// Whether the allocation is the program's own.
     pub(super) is_borrowed: bool,
+    /// The [pool](super::pools) whose allocation it shares.
+    pub(super) pool: Option<u64>,
 }
 
 impl<A: Copy> Mapping<A> {
@@ -30,12 +33,13 @@ impl<A: Copy> Mapping<A> {
             allocation: copy.allocation,
             padding: copy.offset,
             is_borrowed: true,
+            pool: None,
         }
     }
 
     /// Where a host address is, or would be if the copy reached that far.
     pub fn translate(&self, host: u64) -> DeviceAddress<A> {
-        let origin = self.start - self.padding();
+        let origin = self.start.wrapping_sub(self.padding());
         DeviceAddress {
             allocation: self.allocation,
             offset: host.wrapping_sub(origin),
@@ -91,6 +95,7 @@ impl<A: Copy> Mapping<A> {
             allocation,
             padding,
             is_borrowed: false,
+            pool: None,
         })
     }
 
@@ -98,6 +103,7 @@ impl<A: Copy> Mapping<A> {
     pub(super) fn absorb(
         &self,
         memory: &mut impl DeviceMemory<Allocation = A>,
+        pools: &mut Pools,
         other: Self,
         runs: impl IntoIterator<Item = Range<u64>>,
     ) -> Result<()> {
@@ -108,6 +114,6 @@ impl<A: Copy> Mapping<A> {
                 run.end - run.start,
             )?;
         }
-        memory.free_copy(other.allocation)
+        pools.release(memory, &other)
     }
 }

@@ -3,29 +3,6 @@
 func.func @f(%a: memref<8xi32>) {
   %a_map = omp.map.info var_ptr(%a : memref<8xi32>, i32) map_clauses(tofrom) capture(ByRef) -> memref<8xi32> {name = "a"}
   omp.target map_entries(%a_map -> %a_dev : memref<8xi32>) {
-    %c0_t = arith.constant 0 : index
-    %c1_i32_t = arith.constant 1 : i32
-    omp.parallel {
-      // expected-error @+1 {{take turns at a lock}}
-      omp.critical {
-        // a[0] += 1
-        %0 = memref.load %a_dev[%c0_t] : memref<8xi32>
-        %1 = arith.addi %0, %c1_i32_t : i32
-        memref.store %1, %a_dev[%c0_t] : memref<8xi32>
-        omp.terminator
-      }
-      omp.terminator
-    }
-    omp.terminator
-  }
-  return
-}
-
-// -----
-
-func.func @f(%a: memref<8xi32>) {
-  %a_map = omp.map.info var_ptr(%a : memref<8xi32>, i32) map_clauses(tofrom) capture(ByRef) -> memref<8xi32> {name = "a"}
-  omp.target map_entries(%a_map -> %a_dev : memref<8xi32>) {
     omp.parallel {
       // expected-error @+1 {{only a barrier orders}}
       omp.flush

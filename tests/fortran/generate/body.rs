@@ -86,7 +86,7 @@ impl Generator {
     }
 
     fn statement(&mut self, body: &mut Body) {
-        match self.rng.u32(..16) {
+        match self.rng.u32(..19) {
             0 => {
                 let temporary = self.any(&["t", "u"]);
                 let value = self.value(body);
@@ -123,8 +123,38 @@ impl Generator {
                 self.line(format!("if ({condition}) cycle"));
             }
             15 if !body.is_concurrent => self.value_from_outside(body),
+            16 => self.picked_component(body),
+            17 if !body.is_concurrent => self.chosen_pointer(body),
+            18 => {
+                let term = self.term(body);
+                self.line(format!("t = triangle(modulo({term}, 6))"));
+                body.define("t");
+            }
             _ => self.store(body),
         }
+    }
+
+    fn picked_component(&mut self, body: &mut Body) {
+        let term = self.term(body);
+        let value = self.value(body);
+        self.line(format!("u = 1 + modulo({term}, 3)"));
+        body.define("u");
+        self.line(format!(
+            "sheets(u)%v(i) = modulo(sheets(u)%v(i) + size(sheets(u)%v) + {value}, 997)"
+        ));
+    }
+
+    fn chosen_pointer(&mut self, body: &mut Body) {
+        let condition = self.condition(body);
+        let term = self.term(body);
+        let other = self.any(&["evens(1:)", "evens(::2)", "evens(1 + modulo(i, 4):)"]);
+        self.construct("block", "end block", |this| {
+            this.line("integer, pointer :: chosen(:)");
+            this.line("chosen => odds");
+            this.line(format!("if ({condition}) chosen => {other}"));
+            this.line(format!("t = chosen(1 + modulo({term}, 5)) + sum(chosen)"));
+        });
+        body.define("t");
     }
 
     fn target(&mut self, body: &Body) -> String {
@@ -310,6 +340,11 @@ impl Generator {
             "bins" => {
                 self.line(format!("u = modulo(i + {value}, 8)"));
                 body.define("u");
+                if self.has_critical && body.construct == Construct::Parallel {
+                    return self.construct("!$omp critical", "!$omp end critical", |this| {
+                        this.line("bins(u) = bins(u) + 1")
+                    });
+                }
                 if !body.is_concurrent {
                     self.directive("atomic update", "atomic update");
                 }

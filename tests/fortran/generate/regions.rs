@@ -14,8 +14,22 @@ impl Generator {
                 self.line("call short_lived(outer, total); call short_lived(outer + 1, total)");
                 self.parallel_loop(true);
             }
+            5 | 6 => self.time_loop(),
             _ => self.parallel_loop(true),
         }
+    }
+
+    /// Arrays may stay on the device, but the host reads one and writes one.
+    fn time_loop(&mut self) {
+        self.construct("do round = 1, 3", "end do", |this| {
+            this.parallel_loop(true);
+            let [to, from] = ["round", "round + 1"].map(|item| {
+                let array = this.any(&this.arrays.clone());
+                this.any(&array.parts(item))
+            });
+            let condition = this.any(&["", "if (round == 2) "]);
+            this.line(format!("{condition}{to} = modulo(int({from}) + 1, 997)"));
+        });
     }
 
     /// Two loops with the arrays held on the device, and perhaps a visit of one array to the host

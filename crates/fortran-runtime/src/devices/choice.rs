@@ -8,6 +8,7 @@ use gangplank_runtime::raw::{Adapter, wanted_schedule};
 
 use super::{Devices, variable};
 use crate::failure::{Result, report};
+use crate::ranks;
 
 /// As in the `openacc` module. A later type, such as `nvidia` or `radeon`, means any GPU.
 pub mod device_type {
@@ -30,7 +31,7 @@ enum Offload {
     Disabled,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Choice {
     pub acc_type: i32,
     pub acc_number: usize,
@@ -38,6 +39,9 @@ pub struct Choice {
     pub omp_number: Option<i64>,
     /// What the environment says, for a program that goes back to the defaults.
     acc_defaults: (i32, usize),
+    omp_default: Option<i64>,
+    /// The device that this process uses unless it is told otherwise.
+    home: usize,
     acc_offload: Offload,
     /// Whether the program has asked OpenACC for a device, and not merely for the default one.
     acc_is_asked: bool,
@@ -55,7 +59,7 @@ fn number(name: &str) -> Result<Option<usize>> {
 }
 
 impl Choice {
-    fn from_environment() -> Result<Self> {
+    pub(super) fn from_environment() -> Result<Self> {
         let word = |name| variable(name).map_or("default".into(), |word| word.to_lowercase());
         let acc_number = number("ACC_DEVICE_NUM")?;
         let (acc_type, is_asked_for) = match word("ACC_DEVICE_TYPE").as_str() {
@@ -78,10 +82,13 @@ impl Choice {
             }
         };
         let acc_number = acc_number.unwrap_or(0);
+        let omp_number = number("OMP_DEFAULT_DEVICE")?.map(|number| number as i64);
         Ok(Self {
             acc_type,
             acc_number,
-            omp_number: number("OMP_DEFAULT_DEVICE")?.map(|number| number as i64),
+            omp_number,
+            omp_default: omp_number,
+            home: 0,
             acc_is_asked: false,
             acc_defaults: (acc_type, acc_number),
             acc_offload: if is_asked_for {
@@ -92,6 +99,11 @@ impl Choice {
             omp_offload,
             has_schedule: wanted_schedule()?.is_some(),
         })
+    }
+
+    /// Takes OpenMP's default device from another thread's choice, or else from the environment.
+    pub fn take_default_device(&mut self, other: Option<Self>) {
+        self.omp_number = other.map_or(self.omp_default, |other| other.omp_number);
     }
 
     pub(super) fn needs_device(&self) -> bool {
@@ -114,10 +126,26 @@ impl Choice {
 
 impl Devices {
     pub fn choice(&mut self) -> Result<&mut Choice> {
-        match &mut self.choice {
-            Some(choice) => Ok(choice),
-            unread => Ok(unread.insert(Choice::from_environment()?)),
+        if self.choice.is_none() {
+            self.choice = Some(self.first_choice()?);
         }
+        Ok(self.choice.as_mut().expect("it was just made"))
+    }
+
+    /// The MPI ranks of one node take its devices in turn.
+    fn first_choice(&mut self) -> Result<Choice> {
+        let mut choice = Choice::from_environment()?;
+        let rank = ranks::number_on_node();
+        let is_free = variable("ACC_DEVICE_NUM").is_none()
+            && choice.omp_number.is_none()
+            && choice.acc_type != device_type::HOST
+            && choice.omp_offload != Offload::Disabled;
+        if rank > 0 && is_free {
+            choice.home = rank % self.count()?.max(1);
+            choice.acc_number = choice.home;
+            choice.acc_defaults.1 = choice.home;
+        }
+        Ok(choice)
     }
 
     /// Whether the default device is the host because the only other is a software driver. Says so
@@ -213,8 +241,9 @@ impl Devices {
     /// OpenACC, whose directives may then hold the data.
     pub fn concurrent_device(&mut self) -> Result<Option<usize>> {
         let choice = self.choice()?;
-        let is_chosen =
-            choice.acc_number != 0 || choice.acc_type == device_type::HOST || choice.acc_is_asked;
+        let is_chosen = choice.acc_number != choice.home
+            || choice.acc_type == device_type::HOST
+            || choice.acc_is_asked;
         if choice.omp_number.is_none()
             && choice.omp_offload != Offload::Disabled
             && (is_chosen || self.follows_any())
@@ -232,7 +261,7 @@ impl Devices {
             None if choice.omp_offload != Offload::Disabled && self.avoids_software(false)? => {
                 Ok(self.count()? as i64)
             }
-            None => Ok(0),
+            None => Ok(choice.home as i64),
         }
     }
 

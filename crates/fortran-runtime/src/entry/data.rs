@@ -2,6 +2,8 @@
 
 use gangplank_abi::DataActions;
 
+use super::launches::gangplank_fc_require;
+use crate::address::is_on_device;
 use crate::clauses::Array;
 use crate::descriptor::{Descriptor, Dimension};
 use crate::device::Action;
@@ -155,6 +157,16 @@ pub(super) extern "C" fn gangplank_fc_described_use_device(
     })
 }
 
+/// Ends the program if the descriptor has a device address.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_require_host_data(
+    descriptor: Descriptor,
+    site: Text,
+    message: Text,
+) {
+    gangplank_fc_require((!is_on_device(descriptor.base())).into(), site, message);
+}
+
 pub(super) fn to_actions(bits: u64) -> DataActions {
     DataActions::from_bits_truncate(bits as u32)
 }
@@ -195,6 +207,7 @@ impl Runtime {
         let (Some(device), false) = (self.devices.active()?, array.is_empty()) else {
             return Ok(array.first);
         };
+        device.touch(array.section().span(), true)?;
         let address = if to_actions(actions).contains(DataActions::PRESENT) {
             device.required_address_of(array)
         } else {

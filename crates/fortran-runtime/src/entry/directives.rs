@@ -2,7 +2,7 @@
 
 use crate::failure::Label;
 use crate::host::Text;
-use crate::process::{note, with};
+use crate::process::{Runtime, note, with};
 
 /// Stands for a device number that was not given.
 const NO_NUMBER: i64 = i64::MIN;
@@ -95,8 +95,26 @@ pub(super) extern "C" fn gangplank_fc_wait(site: Text) {
     })
 }
 
-/// The host enters a `parallel` region, with 1, or leaves one, with -1.
+/// The host enters a `parallel` region that it runs on one thread, with 1, or leaves one, with -1.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_nest(change: i64) {
     crate::openmp::nest(change as i32);
+}
+
+/// The host is about to start a team of threads.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_fork() {
+    note(Runtime::fork)
+}
+
+/// That team has ended.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_join() {
+    note(Runtime::join)
+}
+
+/// How many threads share a loop of a region that runs on the host, if OpenMP offers so many.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_host_threads(offered: i64) -> i64 {
+    offered.min(crate::ranks::share_of_cores())
 }

@@ -2,13 +2,14 @@
 
 use crate::address::is_on_device;
 use crate::clauses::Array;
+use crate::descriptor::for_each_element;
 use crate::device::{Action, Device};
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result};
 use crate::host::{self, Text};
 use crate::process::{note, with};
 
-fn active(devices: &mut Devices) -> Result<&mut Device> {
+pub(super) fn active(devices: &mut Devices) -> Result<&mut Device> {
     devices
         .active()?
         .ok_or_else(|| "a launch has no device".into())
@@ -20,8 +21,11 @@ fn active(devices: &mut Devices) -> Result<&mut Device> {
 pub(super) extern "C" fn gangplank_fc_begin(length: u64, site: Text) {
     with(|runtime| {
         runtime.site = site;
+        runtime.threads.is_exclusive = true;
         let bundle = length + 8;
         let bundle = bundle..bundle + host::read(length, 8);
+        runtime.launch.retains = super::retention::take_deferral() && runtime.threads.is_alone();
+        runtime.devices.release_others()?;
         runtime.launch.begin(active(&mut runtime.devices)?, bundle)
     })
 }
@@ -34,6 +38,7 @@ pub(super) extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_devic
         return 0;
     }
     if wants_device == 0 && !is_on_device(address) {
+        super::retention::gangplank_fc_touch(address, bytes as i64, 0);
         return host::read(address, bytes);
     }
     with(|runtime| {
@@ -45,6 +50,47 @@ pub(super) extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_devic
         let place = bits.as_mut_ptr() as u64;
         device.download(copy, place..place + bytes.min(8))?;
         Ok(u64::from_le_bytes(bits))
+    })
+}
+
+/// The largest or the least of an array of integers with the pending dimensions, from the device's
+/// copy of as much as is present. That takes a wait.
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn gangplank_fc_extreme(
+    first: u64,
+    element_bytes: u64,
+    is_largest: i64,
+) -> i64 {
+    with(|runtime| {
+        let array = runtime.pending.take_array(first, element_bytes);
+        if array.is_empty() {
+            return Ok(0);
+        }
+        let device = active(&mut runtime.devices)?;
+        let mut span = array.section().span();
+        if let Some(mapping) = device.find_part(&array)? {
+            span = span.start.max(mapping.host().start)..span.end.min(mapping.host().end);
+        }
+        let mut bytes = vec![0u8; (span.end - span.start) as usize];
+        let copy = bytes.as_mut_ptr() as u64;
+        let from = device
+            .address_of(&Array::bytes(span.start, 1))?
+            .unwrap_or(span.start);
+        runtime.devices.copy(from, copy, span.end - span.start)?;
+        let unused_bits = 64 - 8 * element_bytes;
+        let mut all = Vec::new();
+        for_each_element(array.first, &array.dimensions, &mut |element| {
+            if span.contains(&element) {
+                let bits = host::read(copy + (element - span.start), element_bytes);
+                all.push((bits << unused_bits) as i64 >> unused_bits);
+            }
+        });
+        let extreme = if is_largest != 0 {
+            all.iter().max()
+        } else {
+            all.iter().min()
+        };
+        Ok(extreme.copied().unwrap_or(0))
     })
 }
 
@@ -176,5 +222,9 @@ pub(super) extern "C" fn gangplank_fc_result(number: u64) -> u64 {
 /// Exits what was held, and frees what was allocated.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_end() {
-    with(|runtime| runtime.launch.end(active(&mut runtime.devices)?))
+    with(|runtime| {
+        runtime.launch.end(active(&mut runtime.devices)?)?;
+        runtime.end_exclusion();
+        Ok(())
+    })
 }

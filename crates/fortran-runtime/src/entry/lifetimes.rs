@@ -4,6 +4,7 @@ use super::data::to_actions;
 use crate::clauses::Array;
 use crate::components::Layout;
 use crate::descriptor::Descriptor;
+use crate::devices::is_any_open;
 use crate::failure::Label;
 use crate::host::Text;
 use crate::process::{note, with};
@@ -12,7 +13,7 @@ use crate::process::{note, with};
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
     // Host code frees memory all the time, and nearly none of it is mapped.
-    if note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
+    if is_any_open() && note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
         with(|runtime| runtime.devices.forget(first..first + bytes))
     }
 }

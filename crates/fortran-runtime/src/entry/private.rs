@@ -3,7 +3,7 @@
 use crate::clauses::Array;
 use crate::descriptor::{Descriptor, for_each_element};
 use crate::host;
-use crate::process::with;
+use crate::process::or_exit;
 
 /// A copy of these bytes for [`gangplank_fc_release`], with their contents if `copies`.
 #[unsafe(no_mangle)]
@@ -12,7 +12,7 @@ pub(super) extern "C" fn gangplank_fc_private(address: u64, bytes: i64, copies: 
         return 0;
     }
     let bytes = bytes.max(0) as u64;
-    let copy = with(|_| Ok(host::allocate(bytes)?));
+    let copy = or_exit(host::allocate(bytes));
     host::copy(address, copy, if copies == 0 { 0 } else { bytes });
     copy
 }
@@ -27,12 +27,10 @@ pub(super) extern "C" fn gangplank_fc_described_private(
     if array.first == 0 {
         return 0;
     }
-    let copy = with(|_| {
-        if array.is_assumed_size() {
-            return Err("an assumed-size array can't be private".into());
-        }
-        Ok(host::allocate(array.packed_bytes())?)
-    });
+    if array.is_assumed_size() {
+        return or_exit(Err("an assumed-size array can't be private"));
+    }
+    let copy = or_exit(host::allocate(array.packed_bytes()));
     if copies != 0 {
         let mut next = copy;
         for_each_element(array.first, &array.dimensions, &mut |element| {

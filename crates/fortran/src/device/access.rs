@@ -1,22 +1,30 @@
 //! Loads, stores and copies, of numbers and of descriptors.
 
 use gangplank_frontend::dialects::arith;
-use gangplank_frontend::{Block, Diagnostic, Result, Type, Value, Values};
+use gangplank_frontend::{Result, Type, Value, Values};
 
 use super::Translator;
-use super::storage::{Cell, Home};
 use super::value::{Address, Descriptor, Meaning, Pointer, Variable, View};
 use crate::fir::{FirType, components, descriptor, scalar, scalars};
 
 impl Translator<'_> {
     pub(super) fn load(&mut self, pointer: Pointer, ty: &FirType) -> Result<Meaning> {
         Ok(match ty {
-            FirType::Box { .. } => Meaning::Descriptor(self.load_descriptor(pointer, ty)?),
+            FirType::Box { .. } => {
+                let copy = if ty.is_pointer() { 0 } else { pointer.copy() };
+                self.read_descriptor(pointer, ty)?.map_descriptors(
+                    &|Descriptor { pointer, lower }| {
+                        let pointer = pointer.in_copy(copy);
+                        Meaning::Descriptor(Descriptor { pointer, lower })
+                    },
+                )
+            }
             FirType::Ref(_) | FirType::Heap(_) | FirType::Ptr(_) => {
                 if let Pointer::View(view) = &pointer
                     && self.variable(view.column.root).is_none()
                 {
-                    return Ok(Meaning::Pointer(self.read_cell(view)?.pointer));
+                    let content = self.read_cell(view)?;
+                    return Ok(content.map_descriptors(&|it| Meaning::Pointer(it.pointer)));
                 }
                 let holder = self.holder(pointer)?;
                 let variable = Variable {
@@ -116,7 +124,8 @@ impl Translator<'_> {
     pub(super) fn locate(&mut self, view: &View) -> Result<(Value, Values)> {
         let (memref, start) = self.memref(view)?;
         let ty = self.e.ir.ty(memref).as_memref().expect("it is ranked");
-        if view.overruns && ty.layout.is_none() && start.is_none() {
+        let is_dense = ty.layout.is_none() && !self.storage.padded.contains(&view.column);
+        if view.overruns && is_dense && start.is_none() {
             let element = self.e.element_past_bounds(memref, &view.first);
             return Ok((element, Values::new()));
         }
@@ -188,19 +197,25 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_descriptor(&mut self, pointer: Pointer, ty: &FirType) -> Result<Descriptor> {
-        let copy = if ty.is_pointer() { 0 } else { pointer.copy() };
-        let Descriptor { pointer, lower } = match pointer {
-            Pointer::View(view) if matches!(self.root(view.column.root).home, Home::Local(_)) => {
-                self.read_cell(&view)?
+        match self.load(pointer, ty)? {
+            Meaning::Descriptor(descriptor) => Ok(descriptor),
+            Meaning::Choice(..) => Err(self.varying_pointer()),
+            _ => Err(self.unsupported_type(ty)),
+        }
+    }
+
+    fn read_descriptor(&mut self, pointer: Pointer, ty: &FirType) -> Result<Meaning> {
+        if let Pointer::View(view) = &pointer {
+            if self.variable(view.column.root).is_none() {
+                return self.read_cell(view);
             }
-            _ => self
-                .holder(pointer)
-                .and_then(|holder| self.read_host_descriptor(&holder, ty))?,
-        };
-        Ok(Descriptor {
-            pointer: pointer.in_copy(copy),
-            lower,
-        })
+            if self.host_address(view)?.is_none() {
+                return self.read_table(view, ty).map(Meaning::Descriptor);
+            }
+        }
+        let holder = self.holder(pointer)?;
+        self.read_host_descriptor(&holder, ty)
+            .map(Meaning::Descriptor)
     }
 
     fn read_host_descriptor(&mut self, holder: &Address, ty: &FirType) -> Result<Descriptor> {
@@ -238,67 +253,5 @@ impl Translator<'_> {
             self.note_lower_bounds(&pointer, &lower);
         }
         Ok(Descriptor { pointer, lower })
-    }
-
-    /// Blocks that must have been entered on the way to the present position.
-    fn dominating_blocks(&self) -> Vec<Block> {
-        let ir = &self.e.ir;
-        let around = std::iter::successors(Some(self.e.block()), |&block| {
-            ir.parent_block(ir.block_owner(block)?)
-        });
-        let entry = |block| ir.entry(ir.parent_region(block)?);
-        around
-            .flat_map(|block| [Some(block), entry(block)])
-            .flatten()
-            .collect()
-    }
-
-    fn read_cell(&mut self, view: &View) -> Result<Descriptor> {
-        let dominating = self.dominating_blocks();
-        match self.storage.cells.get_mut(&view.column) {
-            Some(cell) if dominating.contains(&cell.stored_in) => {
-                cell.read_from.push(cell.stored_in);
-                Ok(cell.content.clone())
-            }
-            _ => Err(self.varying_pointer()),
-        }
-    }
-
-    pub(super) fn store_descriptor(&mut self, content: Descriptor, pointer: Pointer) -> Result<()> {
-        let column = match pointer {
-            Pointer::View(view)
-                if self.variable(view.column.root).is_none() && view.first.is_empty() =>
-            {
-                view.column
-            }
-            _ => {
-                let error = self.refusal(
-                    "device code can't allocate or associate a variable that the host shares",
-                );
-                return Err(error.with_help("do it before the region"));
-            }
-        };
-        let stored_in = self.e.block();
-        // A loop could bring this store round to an earlier load.
-        let earlier = self.storage.cells.remove(&column);
-        let read_from = earlier.map_or_else(Vec::new, |cell| cell.read_from);
-        let has_read = |block: &Block| *block != stored_in && read_from.contains(block);
-        if self.dominating_blocks().iter().any(has_read) {
-            return Err(self.varying_pointer());
-        }
-        let cell = Cell {
-            content,
-            stored_in,
-            read_from,
-        };
-        self.storage.cells.insert(column, cell);
-        Ok(())
-    }
-
-    pub(super) fn varying_pointer(&self) -> Diagnostic {
-        self.refusal(
-            "which array this stands for depends on the path taken, but device code has no \
-             addresses to choose between",
-        )
     }
 }

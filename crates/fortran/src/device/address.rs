@@ -121,7 +121,7 @@ impl Translator<'_> {
         association: Association,
     ) -> Result<View> {
         let zero = self.e.index(0);
-        let one = self.e.index(1);
+        let one = self.unit_step(&view)?;
         // flang makes one row of a whole array to fill it.
         let is_section = association == Association::Section && view.axes.len() <= extents.len();
         if !view.axes.is_empty() {
@@ -295,7 +295,11 @@ impl Translator<'_> {
             view.taken_from = view.axes.iter().copied().zip(indices).collect();
         }
         let mut kept = Vec::new();
-        for (axis, subscript) in view.axes.drain(..subscripts.len()).zip(subscripts) {
+        let axes: Vec<Axis> = view.axes.drain(..subscripts.len()).collect();
+        for (axis, subscript) in axes.into_iter().zip(subscripts) {
+            if subscript.range.is_none() {
+                self.check_in_pool(&view, &axis, subscript.first);
+            }
             let first = &mut view.first[axis.dimension];
             *first = self.e.advance(*first, subscript.first, axis.step);
             if let Some([extent, by]) = subscript.range {

@@ -126,7 +126,10 @@ impl Translator<'_> {
         if let Some(described) = ty.target().filter(|it| it.is_pointer())
             && purpose != Purpose::Reduction
         {
-            return self.private_pointer(variable, described, purpose == Purpose::Firstprivate);
+            let cell =
+                self.private_pointer(variable, described, purpose == Purpose::Firstprivate)?;
+            self.storage.cells.unplaced.push(cell.column.root);
+            return Ok(Meaning::Pointer(Pointer::View(cell)));
         }
         let has_defaults = purpose == Purpose::Private && self.has_default_values(recipe);
         if has_defaults && is_outermost {
@@ -245,14 +248,14 @@ impl Translator<'_> {
         variable: Value,
         ty: &FirType,
         is_copied: bool,
-    ) -> Result<Meaning> {
-        let cell = Pointer::View(self.local_root(ty, &[])?);
+    ) -> Result<View> {
+        let cell = self.local_root(ty, &[])?;
         if is_copied {
             let holder = self.pointer(variable)?;
             let association = self.load(holder, ty)?;
-            self.store(association, cell.clone(), ty)?;
+            self.store(association, Pointer::View(cell.clone()), ty)?;
         }
-        Ok(Meaning::Pointer(cell))
+        Ok(cell)
     }
 
     fn bounded(&mut self, pointer: Pointer, bounds: &[Value]) -> Result<Pointer> {

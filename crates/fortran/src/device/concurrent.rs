@@ -103,7 +103,8 @@ impl<'a> Translator<'a> {
         let ty = self.type_of(variable);
         let is_copied = ir.entry(ir.region(recipe, 1)).is_some();
         if let Some(described) = ty.target().filter(|it| it.is_pointer()) {
-            return self.private_pointer(variable, described, is_copied);
+            let cell = self.private_pointer(variable, described, is_copied)?;
+            return Ok(Meaning::Pointer(Pointer::View(cell)));
         }
         let (original, data) = self.data_of(variable)?;
         let extents = original.extents();

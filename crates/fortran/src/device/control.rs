@@ -3,9 +3,11 @@
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, arith, cf, scf};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::dominance::{Cfg, dominator_tree};
 use gangplank_frontend::{
     Attr, Block, Ir, NewOp, Op, OpKind, Position, Region, Result, Type, Value, Values,
 };
+use gangplank_lowering::analysis::graph::reverse_postorder;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -75,7 +77,8 @@ impl Translator<'_> {
     ) -> Result<()> {
         let ir = self.fir();
         let region = self.e.ir.parent_region(entry).expect("it is in one");
-        let order = definitions_first(ir, from);
+        let cfg = Cfg::new(ir, from);
+        let order = definitions_first(&cfg);
         let mut blocks = Blocks::from_iter([(order[0], entry)]);
         for &block in &order[1..] {
             let types = self.data_types(ir.arguments(block))?;
@@ -83,6 +86,22 @@ impl Translator<'_> {
             let arguments = Values::from(self.e.ir.arguments(copy));
             self.bind_data(ir.arguments(block), &arguments)?;
             blocks.insert(block, copy);
+        }
+        let cells = &mut self.storage.cells;
+        for (parent, children) in dominator_tree(&cfg.successors).into_iter().enumerate() {
+            let copy = |number: usize| blocks[&cfg.blocks[number]];
+            cells.dominators.extend(
+                children
+                    .into_iter()
+                    .map(|child| (copy(child), copy(parent))),
+            );
+        }
+        let goes_back = |(at, &block): (usize, &Block)| {
+            let mut successors = ir.successors(ir.terminator(block)).iter();
+            successors.any(|to| order.get_index_of(to) <= Some(at))
+        };
+        if order.iter().enumerate().any(goes_back) {
+            cells.cyclic.insert(region);
         }
         for block in order {
             self.inside(blocks[&block], |this| {
@@ -195,6 +214,18 @@ impl Translator<'_> {
         if let Some(optional) = self.optional_argument(op, condition)? {
             return Ok(optional);
         }
+        if ir
+            .results(op)
+            .any(|result| self.type_of(result).target().is_some())
+        {
+            let joins = self.joins(op)?;
+            self.either(condition, &mut |this, branch| {
+                let block = ir.entry(ir.region(op, branch)).expect("both give results");
+                let results = this.straight_line(block)?;
+                this.give(&joins, results)
+            })?;
+            return self.joined(&joins);
+        }
         let types = self.data_types(&ir.results(op).collect::<Values>())?;
         let new = NewOp::new(scf::IF).operands(&[condition]).results(&types);
         let new = self.e.b().insert(new.regions(2));
@@ -241,7 +272,13 @@ impl Translator<'_> {
     }
 
     /// Ends the run with `message` unless `holds`.
-    pub(super) fn assert(&mut self, holds: Value, message: &str) {
+    pub(super) fn assert(&mut self, mut holds: Value, message: &str) {
+        for &condition in &self.conditions {
+            holds = self.e.compute(|b| {
+                let is_moot = b.not(condition);
+                b.or(holds, is_moot)
+            });
+        }
         if self.e.constant(holds) == Some(1) {
             return;
         }
@@ -270,13 +307,8 @@ fn asks_presence(ir: &Ir, condition: Value) -> bool {
     ir.defined_by(condition, fir::IS_PRESENT).is_some() || compared_address().is_some()
 }
 
-/// The blocks that can be reached, each after those that dominate it.
-fn definitions_first(ir: &Ir, region: Region) -> IndexSet<Block> {
-    let mut order = IndexSet::from([ir.blocks(region)[0]]);
-    let mut next = 0;
-    while let Some(&block) = order.get_index(next) {
-        order.extend(ir.successors(ir.terminator(block)));
-        next += 1;
-    }
-    order
+/// The blocks that can be reached, each after those that lead to it other than round a loop.
+fn definitions_first(cfg: &Cfg) -> IndexSet<Block> {
+    let order = reverse_postorder(&cfg.successors).into_iter();
+    order.map(|number| cfg.blocks[number]).collect()
 }

@@ -9,13 +9,13 @@ use gangplank_frontend::{Attr, Ir, NewOp, Op, Position, Region, Result, Traits, 
 use super::Translator;
 use super::clauses::{Clauses, Purpose};
 use super::storage::Sharing;
-use super::value::Meaning;
+use super::value::{Meaning, Pointer};
 use crate::concurrent;
 use crate::fir::{self, FirType};
 
 /// The host has dealt with these clauses, or they only give hints. Each is an operand field and its
 /// attributes.
-const DROPPED: [&str; 30] = [
+const DROPPED: [&str; 31] = [
     concurrent::MARK,
     "asyncOperands",
     "asyncOperandsDeviceType",
@@ -46,6 +46,8 @@ const DROPPED: [&str; 30] = [
     "private_maps",
     "varList",
     "linear_var_types",
+    // All critical sections exclude each other.
+    "name",
 ];
 
 /// These are made anew, for each column of their variables.
@@ -88,6 +90,14 @@ fn has_only_statements(ir: &Ir, construct: Op) -> bool {
     is_plain
         && ir.blocks(ir.region(construct, 0)).len() == 1
         && ir.children(construct).any(|op| is_array_statement(ir, op))
+}
+
+/// Whether a statement gives the pointer at this address another target.
+fn is_associated(ir: &Ir, pointer: Value) -> bool {
+    ir.users(pointer).any(|user| match ir.kind(user) {
+        fir::DECLARE => is_associated(ir, ir.result(user)),
+        kind => kind == fir::STORE,
+    })
 }
 
 impl Translator<'_> {
@@ -145,6 +155,7 @@ impl Translator<'_> {
     /// help.
     fn as_kernels(&mut self, op: Op) -> Result<()> {
         self.clauses(op)?;
+        self.place_private_pointers(acc::KERNELS);
         self.is_run_as_kernels = true;
         let new = NewOp::new(acc::KERNELS).groups(&[]).regions(1);
         let new = self.e.b().insert(new);
@@ -181,6 +192,14 @@ impl Translator<'_> {
             // The map of an assumed-shape array names a copy of its descriptor.
             if let (Meaning::Pointer(holder), true) = (&meaning, ty.is_box()) {
                 meaning = self.load(holder.clone(), &ty)?;
+            }
+            // OpenMP doesn't let the host see how a `target` associates a pointer.
+            if let Some(described) = ty.target().filter(|it| it.is_pointer())
+                && is_associated(ir, argument)
+            {
+                let cell = self.private_pointer(operand, described, true)?;
+                self.storage.cells.unplaced.push(cell.column.root);
+                meaning = Meaning::Pointer(Pointer::View(cell));
             }
             self.frame.meanings.insert(argument, meaning);
         }
@@ -297,6 +316,10 @@ impl Translator<'_> {
             self.e.position = outside;
             return Ok(());
         }
+        self.inside(entry, |this| {
+            this.place_private_pointers(kind);
+            Ok(())
+        })?;
         if ir.has(op, Traits::LAUNCH) {
             // All the teams of a target share its firstprivate variables.
             let has_teams = ir.children(op).any(|inner| ir.kind(inner) == omp::TEAMS);

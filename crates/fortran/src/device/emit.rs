@@ -73,7 +73,9 @@ impl Emitter {
         }
         let ops: Vec<Op> = ir.children(self.function).collect();
         for op in ops.into_iter().rev() {
-            if ir.results(op).len() == 1 && !ir.is_used(ir.result(op)) {
+            // The calls before this one have left dimensions for it to take.
+            let is_due = fir::text(&ir, op, "entry") == entry::EXTREME.symbol;
+            if ir.results(op).len() == 1 && !ir.is_used(ir.result(op)) && !is_due {
                 ir.erase(op);
             }
         }
@@ -100,7 +102,11 @@ impl Emitter {
     }
 
     pub fn block(&self) -> Block {
-        match self.position {
+        self.block_at(self.position)
+    }
+
+    pub fn block_at(&self, position: Position) -> Block {
+        match position {
             Position::End(block) => block,
             Position::Before(op) => self.ir.parent_block(op).expect("positions are in blocks"),
         }

@@ -17,6 +17,7 @@ impl<'a> Translator<'a> {
         if let Some([array, value]) = idioms::fill(ir, op)
             && let Some(ty) = self.type_of(array).target()
             && ty.extents().len() > 1
+            && !matches!(self.meaning(array)?, Meaning::Choice(..))
         {
             return self.fill(array, ty, value).map(|()| Vec::new());
         }

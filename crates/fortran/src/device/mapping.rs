@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gangplank_abi::{DataActions, entry};
 use gangplank_frontend::enums::DefaultValue;
 use gangplank_frontend::{Attr, Result, Type, Value, Values};
-use gangplank_lowering::directives::VARIABLE;
+use gangplank_lowering::directives::{POOL, VARIABLE};
 
 use super::Translator;
 use super::emit::{Part, bytes_of, strided};
@@ -23,6 +23,9 @@ impl Translator<'_> {
         }
         let extents: Values = sizes.iter().copied().rev().collect();
         let dense = self.dense_strides(&FirType::Number(ty), &extents)?;
+        if let Some(table) = self.table_of(column.root) {
+            sizes[0] = self.ask_about_table(entry::POOL_UNITS, table);
+        }
         let (shape, _) = self.e.split(&sizes);
         let in_elements =
             |&stride: &Value| self.e.constant(stride).map(|bytes| bytes / bytes_of(ty));
@@ -39,6 +42,9 @@ impl Translator<'_> {
         if !variable.may_alias {
             let identity = format!("{}{:?}", variable.key, column.path);
             new = new.attr(VARIABLE, Attr::string(&identity));
+        }
+        if self.table_of(column.root).is_some() {
+            new = new.attr(POOL, Attr::Unit);
         }
         let offset = self.e.index(offset);
         let mut b = self.e.in_part(Part::Memrefs);
@@ -59,6 +65,9 @@ impl Translator<'_> {
     fn device_address(&mut self, root: RootId) -> Result<Value> {
         if let Some(&(_, known)) = self.storage.mapped.iter().find(|mapped| mapped.0 == root) {
             return Ok(known);
+        }
+        if let Some(table) = self.table_of(root) {
+            return Ok(self.ask_about_table(entry::POOL, table));
         }
         let entry = match self.sharing(root) {
             Some(Sharing::Firstprivate) => entry::SNAPSHOT,
@@ -105,7 +114,14 @@ impl Translator<'_> {
                 .is_some_and(|variable| variable.is_constant)
         };
         let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
-        for (group, verb) in [(constants, entry::KEEP), (others, entry::HOLD)] {
+        let has_tables = !self.storage.tables.is_empty();
+        for (group, verb, attaches) in [
+            (constants, entry::KEEP, false),
+            (others, entry::HOLD, has_tables),
+        ] {
+            if attaches {
+                self.map_tables();
+            }
             for &root in &group {
                 let actions = self.actions(root, default);
                 let ([address, bytes], name) = self.describe(root, Part::Mappings)?;
@@ -114,10 +130,14 @@ impl Translator<'_> {
                 let clause = launcher::call(entry::CLAUSE, arguments, [&self.site, &name]);
                 self.e.in_part(Part::Mappings).insert(clause);
             }
-            if !group.is_empty() {
+            if attaches || !group.is_empty() {
                 let action = launcher::call(verb, [], []);
                 self.e.in_part(Part::Mappings).insert(action);
             }
+        }
+        if has_tables {
+            let gather = launcher::call(entry::GATHER, [], []);
+            self.e.in_part(Part::Mappings).insert(gather);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Arithmetic, conversions, and values that have parts.
 
+use gangplank_abi::entry::table;
 use gangplank_frontend::dialects::{arith, complex, math};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::types::Signedness;
@@ -47,7 +48,10 @@ impl Translator<'_> {
         }
         match (self.meaning(then)?, self.meaning(otherwise)?) {
             (Meaning::Data(a), Meaning::Data(b)) => Ok(self.select_data(condition, a, b)),
-            _ => Err(self.varying_pointer()),
+            (then, otherwise) => {
+                let selector = self.convert_scalar(condition, Type::I32, [true; 2]);
+                Ok(Meaning::Choice(selector, vec![(1, then), (0, otherwise)]))
+            }
         }
     }
 
@@ -193,6 +197,9 @@ impl Translator<'_> {
         match pointer {
             Pointer::Null => self.e.index(0),
             Pointer::Host(address) => address.value,
+            Pointer::View(view) if self.table_of(view.column.root).is_some() => {
+                self.e.offset(view.first[0], -i64::from(table::NULL))
+            }
             Pointer::View(view) => match self.host_memory(view.column.root) {
                 Some(host) => host.address,
                 None => self.e.index(1),

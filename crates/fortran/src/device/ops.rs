@@ -27,6 +27,11 @@ impl Translator<'_> {
                 "with its calls inlined, the region has more than {MAX_OPS} operations"
             )));
         }
+        if let Some(operand) = self.chosen_operand(op) {
+            let results = self.for_each_option(op, operand)?;
+            self.frame.meanings.extend(ir.results(op).zip(results));
+            return Ok(());
+        }
         let may_share =
             self.may_share_loops || self.is_run_as_kernels && is_array_statement(ir, op);
         let outside = std::mem::replace(&mut self.may_share_loops, may_share);

@@ -1,172 +1,252 @@
-//! List-directed output, which becomes `gpu.printf`.
+//! Output statements. Each becomes `gpu.printf`s of its unit, its format and its items, from which
+//! the runtime carries it out on the host. Its module `output` describes those records.
 
+use std::fmt::Write;
+
+use gangplank_abi::entry;
 use gangplank_frontend::dialects::gpu;
-use gangplank_frontend::{Attr, NewOp, Op, Result, Type, Value};
+use gangplank_frontend::enums::AtomicRmwKind;
+use gangplank_frontend::{Attr, Builder, NewOp, Op, Position, Result, Type, Value};
+use gangplank_lowering::directives::VARIABLE;
 
 use super::Translator;
+use super::emit::{Part, bytes_of};
 use super::value::{Meaning, Pointer};
 use crate::fir::{self, FirType, components, scalar};
+use crate::launcher;
 
-/// Standard output and standard error.
-const UNITS: [i64; 2] = [6, 0];
 /// The most elements of an array that are printed without a loop.
 const MAX_UNROLLED: i64 = 64;
 
 /// The statement that is being translated.
 #[derive(Default)]
 pub struct Line {
-    /// Items are added to it where they can be, since the output of threads may mix between two.
-    last: Option<Op>,
-    /// Two strings have no blank between them.
-    ends_in_string: bool,
+    /// `None` for a `flush`.
+    start: Option<Position>,
+    records: Vec<Op>,
 }
 
 impl Translator<'_> {
     /// `op` calls `_FortranAio` and then `name`.
     pub(super) fn output(&mut self, op: Op, name: &str) -> Result<Meaning> {
         let ir = self.fir();
-        let operands = ir.operands(op);
-        match name.trim_end_matches(|last: char| last.is_ascii_digit()) {
-            "BeginExternalListOutput" | "BeginFlush" => {
-                let unit = self.number(operands[0]).map(|unit| self.e.constant(unit))?;
-                if !unit.is_some_and(|unit| UNITS.contains(&unit)) {
-                    let error = self.refusal("device code can only write to standard output");
-                    return Err(error.with_help("use `print *`"));
-                }
-                return Ok(Meaning::Nothing);
+        match (
+            name.trim_end_matches(|last: char| last.is_ascii_digit()),
+            ir.operands(op),
+        ) {
+            ("BeginFlush", _) => return Ok(Meaning::Nothing),
+            ("BeginExternalListOutput", &[unit, ..]) => {
+                return self.begin_statement(unit).map(|()| Meaning::Nothing);
             }
-            "EndIoStatement" => {
-                let begin = ir.defining_op(operands[0]);
-                if begin.and_then(|op| fir::callee(ir, op)) != Some("_FortranAioBeginFlush") {
-                    self.print("\n", &[]);
+            ("BeginExternalFormattedOutput", &[format, length, _, unit, ..]) => {
+                if matches!(self.pointer(format)?, Pointer::Null) {
+                    return Err(self.refusal("in device code, a format can't be an array"));
                 }
-                self.line = Line::default();
+                self.begin_statement(unit)?;
+                return self
+                    .print_string(" f", format, length)
+                    .map(|()| Meaning::Nothing);
             }
-            "OutputInteger" | "OutputReal" | "OutputLogical" | "OutputComplex" => {
-                let parts = self.all_data(&operands[1..])?;
+            ("SetAdvance", &[_, value, length]) => self.print_string(" a", value, length)?,
+            ("EndIoStatement", _) => self.end_statement(),
+            ("OutputLogical", &[_, value]) => {
+                let holds = self.number(value)?;
+                self.print_logical(holds);
+            }
+            ("OutputInteger" | "OutputReal" | "OutputComplex", [_, parts @ ..]) => {
+                let parts = self.all_data(parts)?;
                 self.print_number(&parts);
             }
-            "OutputAscii" => self.print_string(operands[1], operands[2])?,
-            "OutputDescriptor" => {
-                let pointer = self.pointer(operands[1])?;
-                self.print_variable(pointer, &self.element_type(operands[1]))?;
-            }
-            "BeginExternalFormattedOutput" => {
-                let error = self.refusal("device code can't write with a format");
-                return Err(error.with_help("use `print *`"));
+            ("OutputAscii", &[_, string, length]) => self.print_string(" s", string, length)?,
+            ("OutputDescriptor", &[_, variable]) => {
+                let pointer = self.pointer(variable)?;
+                self.print_variable(pointer, &self.element_type(variable))?;
             }
             _ => {
-                return Err(
-                    self.refusal("device code can't do input or output, other than `print *`")
-                );
+                return Err(self.refusal(
+                    "the only input or output that device code can do is a formatted `print` or \
+                     `write` to a unit, with no specifier but `advance`",
+                ));
             }
         }
         let ty = self.number_type(ir.result(op))?;
         Ok(Meaning::scalar(self.e.int((ty == Type::I1).into(), ty)))
     }
 
+    fn begin_statement(&mut self, unit: Value) -> Result<()> {
+        let unit = self.number(unit)?;
+        self.line.start = Some(self.e.mark());
+        match self.e.constant(unit) {
+            Some(unit) => self.print(&format!(" u{unit}"), &[]),
+            None => self.print(" u%d", &[unit]),
+        }
+        Ok(())
+    }
+
+    /// The records of other threads may come between those of one statement, so they get a number.
+    fn end_statement(&mut self) {
+        let Some(start) = self.line.start.take() else {
+            return;
+        };
+        self.print(" e", &[]);
+        let records = std::mem::take(&mut self.line.records);
+        if records.len() == 1 {
+            return;
+        }
+        let counter = self.statement_counter();
+        let one = self.e.int(1, Type::I32);
+        let b = &mut Builder::new(&mut self.e.ir, start, self.e.loc);
+        let number = b.atomic_rmw(AtomicRmwKind::AddI, one, counter, &[]);
+        for record in records {
+            let format = format!("#%d{}", fir::text(b, record, "format"));
+            let arguments = [&[number], b.operands(record)].concat();
+            b.at(Position::Before(record))
+                .insert(printf(&format, &arguments));
+            b.erase(record);
+        }
+    }
+
+    fn statement_counter(&mut self) -> Value {
+        if let Some(counter) = self.storage.statement_counter {
+            return counter;
+        }
+        let [bytes, zero] = [4, 0].map(|number| self.e.index(number));
+        let mut b = self.e.in_part(Part::Memrefs);
+        let address = b.value(launcher::call(entry::ALLOCATE, [bytes], []).result(Type::INDEX));
+        b.insert(launcher::call(entry::WRITE, [address, bytes, zero], []));
+        let mut new = launcher::memref(Type::memref(&[], Type::I32, None), &[], &[], &[]);
+        new.operands.insert(0, address);
+        let counter = b.value(new.attr(VARIABLE, Attr::string("statements")));
+        *self.storage.statement_counter.insert(counter)
+    }
+
+    /// Adds to the latest record if it can.
     fn print(&mut self, format: &str, arguments: &[Value]) {
         let mut format = format.to_owned();
         let mut arguments = arguments.to_vec();
-        if let Some(last) = self.line.last
-            && self.e.ir.parent_block(last) == Some(self.e.block())
-        {
+        let is_here = |last: &mut Op| self.e.ir.parent_block(*last) == Some(self.e.block());
+        if let Some(last) = self.line.records.pop_if(is_here) {
             format.insert_str(0, fir::text(&self.e.ir, last, "format"));
             arguments.splice(..0, self.e.ir.operands(last).iter().copied());
             self.e.ir.erase(last);
         }
-        let new = NewOp::new(gpu::PRINTF)
-            .operands(&arguments)
-            .attr("format", Attr::string(&format));
-        self.line = Line {
-            last: Some(self.e.b().insert(new)),
-            ends_in_string: false,
-        };
+        let record = self.e.b().insert(printf(&format, &arguments));
+        self.line.records.push(record);
     }
 
+    fn print_logical(&mut self, holds: Value) {
+        let number = self.convert_scalar(holds, Type::I32, [true; 2]);
+        self.print(" l%d", &[number]);
+    }
+
+    /// A real has enough digits to be read back exactly.
     fn print_number(&mut self, parts: &[Value]) {
         let ty = self.e.ir.ty(parts[0]);
-        let field = match ty {
-            _ if ty == Type::I1 => {
-                let [yes, no] = [b'T', b'F'].map(|letter| self.e.int(letter.into(), Type::I32));
-                let letter = self.e.compute(|b| b.select(parts[0], yes, no));
-                return self.print(" %c", &[letter]);
-            }
-            _ if ty == Type::F64 => "%#.17g",
-            _ if ty == Type::I64 => "%ld",
-            _ if ty.is_float() => "%#.9g",
-            _ => "%d",
+        let kind = bytes_of(ty);
+        let word = match parts {
+            [_, _] => format!(" c{kind}:%.17g:%.17g"),
+            _ if ty.is_float() => format!(" r{kind}:%.17g"),
+            _ if ty == Type::I64 => " i8:%ld".into(),
+            _ => format!(" i{kind}:%d"),
         };
-        match parts {
-            [_, _] => self.print(&format!(" ({field},{field})"), parts),
-            _ => self.print(&format!(" {field}"), parts),
-        }
+        self.print(&word, parts);
     }
 
-    fn print_string(&mut self, string: Value, length: Value) -> Result<()> {
-        if !self.line.ends_in_string {
-            self.print(" ", &[]);
-        }
+    /// `word` says what the string is for.
+    fn print_string(&mut self, word: &str, string: Value, length: Value) -> Result<()> {
+        self.print(word, &[]);
         let length = self.index(length)?;
         let text = self.literal_text(string);
-        match text.and_then(|text| text.get(..self.e.constant(length)? as usize)) {
-            Some(text) => self.print(&text.replace('%', "%%"), &[]),
-            None => {
-                let pointer = self.pointer(string)?;
-                let letters = self.letters(pointer, 1, length)?;
-                self.print_variable(letters, &FirType::letter(1))?;
+        let count = self.e.constant(length);
+        if let Some(text) = text.and_then(|text| text.as_bytes().get(..count? as usize)) {
+            let mut word = " t".to_owned();
+            for byte in text {
+                let _ = write!(word, "{byte:02x}");
             }
+            self.print(&word, &[]);
+            return Ok(());
         }
-        self.line.ends_in_string = true;
-        Ok(())
+        let pointer = self.pointer(string)?;
+        let letters = self.letters(pointer, 1, length)?;
+        self.print_letters(letters)
+    }
+
+    fn print_letters(&mut self, letters: Pointer) -> Result<()> {
+        self.for_each_item(letters, &mut |this, letter| {
+            let letter = this.load_number(letter, &FirType::letter(1))?;
+            this.print(" t%02hhx", &[letter]);
+            Ok(())
+        })
+    }
+
+    /// Visits the elements in Fortran's order.
+    fn for_each_item(
+        &mut self,
+        pointer: Pointer,
+        visit: &mut dyn FnMut(&mut Self, Pointer) -> Result<()>,
+    ) -> Result<()> {
+        let extents = pointer.extents();
+        let mut visit_element = |this: &mut Self, indices: &[Value]| {
+            let element = this.element(pointer.clone(), indices)?;
+            visit(this, element)
+        };
+        if let [only] = extents[..]
+            && let Some(count @ ..=MAX_UNROLLED) = self.e.constant(only)
+        {
+            for index in 0..count {
+                let index = self.e.index(index);
+                visit_element(self, &[index])?;
+            }
+            return Ok(());
+        }
+        self.for_each_index(&extents, &mut visit_element)
     }
 
     fn print_variable(&mut self, pointer: Pointer, element: &FirType) -> Result<()> {
-        let extents = pointer.extents();
-        if let Some((&outermost, _)) = extents.split_last() {
-            let mut print_slice = |this: &mut Self, index: &[Value]| {
-                let mut slice = pointer.clone();
-                if let Pointer::View(view) = &mut slice {
-                    view.axes.rotate_right(1);
+        self.for_each_item(pointer, &mut |this, item| this.print_item(item, element))
+    }
+
+    fn print_item(&mut self, pointer: Pointer, ty: &FirType) -> Result<()> {
+        let parts = components(self.types, ty);
+        match ty {
+            FirType::Character { bytes: 1, .. } => {
+                self.print(" s", &[]);
+                if scalar(ty).is_some() {
+                    return self.print_letters(pointer);
                 }
-                this.element(slice, index)
-                    .and_then(|slice| this.print_variable(slice, element))
-            };
-            return match self.e.constant(outermost) {
-                Some(count @ ..=MAX_UNROLLED) if extents.len() == 1 => {
-                    (0..count).try_for_each(|index| {
-                        let index = self.e.index(index);
-                        print_slice(self, &[index])
-                    })
-                }
-                _ => self.for_each_index(&[outermost], &mut print_slice),
-            };
-        }
-        if scalar(element).is_none() && !matches!(element, FirType::Number(_)) {
-            if let FirType::Character { .. } = element {
-                self.print(" ", &[]);
+                let parts = parts.ok_or_else(|| self.unsupported_type(ty))?;
+                let letters = self.component(pointer, ty, 0)?;
+                let letters = self.as_typed(letters, &parts[0])?;
+                self.print_letters(letters)?;
             }
-            let parts =
-                components(self.types, element).ok_or_else(|| self.unsupported_type(element))?;
-            return parts.iter().enumerate().try_for_each(|(number, part)| {
-                let component = self.component(pointer.clone(), element, number)?;
-                let component = self.as_typed(component, part)?;
-                self.print_variable(component, part.element())
-            });
-        }
-        let Meaning::Data(parts) = self.load(pointer, element)? else {
-            unreachable!("it is a number or a character")
-        };
-        match element {
-            FirType::Character { .. } => self.print("%c", &parts),
+            FirType::Record(_) => {
+                for (number, part) in parts.iter().flatten().enumerate() {
+                    let component = self.component(pointer.clone(), ty, number)?;
+                    let component = self.as_typed(component, part)?;
+                    self.print_variable(component, part.element())?;
+                }
+            }
             FirType::Logical(_) => {
-                let holds = self.e.is_nonzero(parts[0]);
-                self.print_number(&[holds]);
+                let value = self.load_number(pointer, ty)?;
+                let holds = self.e.is_nonzero(value);
+                self.print_logical(holds);
             }
-            _ => self.print_number(&parts),
+            FirType::Number(_) => {
+                let Meaning::Data(parts) = self.load(pointer, ty)? else {
+                    unreachable!("it is a number")
+                };
+                self.print_number(&parts);
+            }
+            _ => return Err(self.unsupported_type(ty)),
         }
         Ok(())
     }
+}
+
+fn printf(format: &str, arguments: &[Value]) -> NewOp {
+    NewOp::new(gpu::PRINTF)
+        .operands(arguments)
+        .attr("format", Attr::string(format))
 }
 
 impl<'a> Translator<'a> {

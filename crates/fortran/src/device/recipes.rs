@@ -231,13 +231,10 @@ fn combiner(operator: Operator, ty: Type) -> Combiner {
 }
 
 fn identity(b: &mut Builder, operator: Operator, ty: Type) -> Value {
-    match combiner(operator, ty) {
-        _ if matches!(operator, Operator::Land | Operator::Eqv) => b.int(1, ty),
-        // The identity of these is a NaN, which flang's `max` and `min` might keep.
-        Combiner::MaxNumF => Combiner::MaximumF.identity(b, ty),
-        Combiner::MinNumF => Combiner::MinimumF.identity(b, ty),
-        Combiner::AddF => b.float(0.0, ty),
-        other => other.identity(b, ty),
+    if matches!(operator, Operator::Land | Operator::Eqv) {
+        b.int(1, ty)
+    } else {
+        fir::build::identity(b, combiner(operator, ty), ty)
     }
 }
 

@@ -3,12 +3,14 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use gangplank_frontend::{Attr, Block, Position, Result, Type, Value, Values};
+use gangplank_frontend::{Attr, Position, Result, Type, Value, Values};
 use gangplank_lowering::directives::FIRSTPRIVATE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
-use super::value::{Address, Axis, Column, CopyId, Descriptor, RootId, Variable, View};
+use super::cells::Cells;
+use super::tables::Table;
+use super::value::{Address, Axis, Column, CopyId, RootId, Variable, View};
 use crate::fir::{FirType, component_offset, components, scalar};
 
 /// What a memref has for a size that is not known. The runtime keeps accesses to the part that is
@@ -35,6 +37,8 @@ pub struct HostMemory {
     pub address: Value,
     pub variable: Variable,
     pub is_assumed_size: bool,
+    /// The number of the [table](super::tables) whose pool it is. It then has no address.
+    pub table: Option<usize>,
 }
 
 /// What a clause, or the lack of one, says about a host variable.
@@ -89,14 +93,6 @@ impl Shadow {
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Sum(pub i64, pub Vec<(Value, i64)>);
 
-/// A descriptor in the region's own memory.
-pub struct Cell {
-    pub content: Descriptor,
-    pub stored_in: Block,
-    /// Where the stores were that have been read.
-    pub read_from: Vec<Block>,
-}
-
 #[derive(Default)]
 pub struct Storage {
     pub roots: Vec<Root>,
@@ -106,7 +102,12 @@ pub struct Storage {
     /// The innermost is the last.
     pub shadows: Vec<Shadow>,
     pub copies: CopyId,
-    pub cells: FxHashMap<Column, Cell>,
+    pub cells: Cells,
+    pub tables: Vec<Table>,
+    /// The columns that have been allocated with longer rows than they have.
+    pub padded: FxHashSet<Column>,
+    /// Numbers the output statements.
+    pub statement_counter: Option<Value>,
     /// The most that an extent can be, as the host knows it.
     pub limits: FxHashMap<Sum, Value>,
     /// The lower bound of a dimension of a column, and of those that reach further into its
@@ -117,7 +118,7 @@ pub struct Storage {
     /// The bytes of each variable that has been declared in a COMMON block.
     pub members: FxHashMap<Rc<str>, FxHashSet<Range<i64>>>,
     host_roots: FxHashMap<(Value, FirType, Values, Values), RootId>,
-    memrefs: FxHashMap<Column, Value>,
+    pub memrefs: FxHashMap<Column, Value>,
     /// The scalars whose treatment relied on the facts.
     decided: FxHashSet<Rc<str>>,
     /// The address of each root on the device, in the order of first use.
@@ -150,6 +151,22 @@ impl Translator<'_> {
                 (None, None) => "(temporary)",
             },
         )
+    }
+
+    /// What the source calls a column, without subscripts.
+    pub(super) fn column_name(&self, column: &Column) -> String {
+        let mut ty = self.root(column.root).element.clone();
+        let name = self.name_of(column.root);
+        let mut name = name.as_str().expect("a name is a string").to_owned();
+        for &number in &column.path {
+            if let FirType::Record(record) = &ty {
+                name += &format!("%{}", self.types.fields(record)[number].name);
+            }
+            ty = components(self.types, &ty).expect("the path is valid")[number]
+                .element()
+                .clone();
+        }
+        name
     }
 
     pub(super) fn size_of(&self, ty: &FirType) -> Result<i64> {
@@ -195,6 +212,7 @@ impl Translator<'_> {
             address: address.value,
             variable: address.variable.clone(),
             is_assumed_size,
+            table: None,
         });
         let roots = &mut self.storage.roots;
         let root = *self.storage.host_roots.entry(key).or_insert_with(|| {
@@ -237,7 +255,7 @@ impl Translator<'_> {
         Ok(extents.iter().map(stride).collect())
     }
 
-    fn whole(&mut self, root: RootId) -> View {
+    pub(super) fn whole(&mut self, root: RootId) -> View {
         let zero = self.e.index(0);
         let step = self.e.index(1);
         let Root { element, sizes, .. } = self.root(root);
@@ -356,14 +374,13 @@ impl Translator<'_> {
         let (sizes, ..) = self.geometry(&view.column)?;
         let memref = match self.root(root).home {
             Home::Local(position) => {
-                // Only the outermost can grow without changing the strides.
-                let mut sizes = sizes;
                 let outside = std::mem::replace(&mut self.e.position, position);
-                if let Some(outermost) = sizes.first_mut() {
-                    *outermost = self.capacity(*outermost);
-                }
+                let room: Values = sizes.iter().map(|&size| self.capacity(size)).collect();
                 self.e.position = outside;
-                let local = self.e.alloca(position, &sizes, ty);
+                if room.get(1..) != sizes.get(1..) {
+                    self.storage.padded.insert(view.column.clone());
+                }
+                let local = self.e.alloca(position, &room, ty);
                 self.e.name(local, self.name_of(root))
             }
             Home::Host(ref host) => {
@@ -403,7 +420,7 @@ impl Translator<'_> {
             is_whole: false,
             ..host.variable.reach(&format!("{:?}", view.column.path))
         };
-        if !view.first.iter().all(|&index| self.e.is_known(index)) {
+        if host.table.is_some() || !view.first.iter().all(|&index| self.e.is_known(index)) {
             return Ok(None);
         }
         let (_, strides, offset) = self.geometry(&view.column)?;
@@ -416,6 +433,13 @@ impl Translator<'_> {
             variable,
             copy: view.copy,
         }))
+    }
+
+    /// The host address of a column that starts so far into the elements of a host root.
+    pub(super) fn start_of_column(&mut self, root: RootId, offset: i64) -> Value {
+        let array = self.host_memory(root).expect("it is the host's").address;
+        let inside = self.e.offset(array, offset);
+        self.unless_null(array, inside)
     }
 
     /// The parts of what is absent or unallocated must be as plainly missing as the whole.

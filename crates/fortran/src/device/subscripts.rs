@@ -6,7 +6,7 @@ use gangplank_frontend::{Attr, Op, Value, Values};
 
 use super::Translator;
 use super::value::{Column, Pointer, View};
-use crate::fir::{FirType, components};
+use crate::fir::components;
 
 impl Translator<'_> {
     /// The first bounds that an array is seen with are those of its own name. Later ones may be a
@@ -45,12 +45,8 @@ impl Translator<'_> {
         let root = self.root(view.column.root);
         let mut ty = root.element.clone();
         let mut ranks = vec![root.sizes.len()];
-        let name = self.name_of(view.column.root);
-        let mut name = name.as_str().expect("a name is a string").to_owned();
+        let name = self.column_name(&view.column);
         for &number in &view.column.path {
-            if let FirType::Record(record) = &ty {
-                name += &format!("%{}", self.types.fields(record)[number].name);
-            }
             let component = &components(self.types, &ty).expect("the path is valid")[number];
             ranks.push(component.extents().len());
             ty = component.element().clone();

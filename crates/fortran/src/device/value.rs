@@ -21,6 +21,8 @@ pub enum Meaning {
     },
     /// A character variable and its length.
     Characters(Pointer, Value),
+    /// One of several variables, each with the number that the value has if it is the one.
+    Choice(Value, Vec<(i64, Meaning)>),
     /// The value only guides other ops, which look at its definition.
     Nothing,
 }
@@ -28,6 +30,18 @@ pub enum Meaning {
 impl Meaning {
     pub fn scalar(value: Value) -> Self {
         Self::Data(Values::from_elem(value, 1))
+    }
+
+    /// Changes a descriptor, or each that may be chosen.
+    pub fn map_descriptors(self, change: &impl Fn(Descriptor) -> Self) -> Self {
+        match self {
+            Self::Descriptor(descriptor) => change(descriptor),
+            Self::Choice(selector, options) => {
+                let changed = |(number, it): (i64, Self)| (number, it.map_descriptors(change));
+                Self::Choice(selector, options.into_iter().map(changed).collect())
+            }
+            other => other,
+        }
     }
 }
 
@@ -43,6 +57,23 @@ pub struct Descriptor {
     /// The extents are those of its axes.
     pub pointer: Pointer,
     pub lower: Values,
+}
+
+impl Descriptor {
+    /// All of its values that device code may have worked out.
+    pub fn values_mut(&mut self) -> Vec<&mut Value> {
+        let mut all: Vec<_> = self.lower.iter_mut().collect();
+        if let Pointer::View(view) = &mut self.pointer {
+            all.extend(&mut view.first);
+            for axis in &mut view.axes {
+                all.extend([&mut axis.step, &mut axis.extent]);
+            }
+            for (axis, index) in &mut view.taken_from {
+                all.extend([&mut axis.step, &mut axis.extent, index]);
+            }
+        }
+        all
+    }
 }
 
 impl From<Pointer> for Descriptor {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::{Result, Session, flang_failure, masks, read, report, reported, write};
+use crate::host::Threads;
 
 /// The actions of `flang -fc1` that make code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
@@ -56,7 +57,12 @@ impl Session<'_> {
         if text.contains("\"acc.loop\"") && self.redo_with_masks(front)? {
             text = read(&fir)?;
         }
-        let translated = crate::compile(text, self.driver.options, offloads_loops);
+        let threads = match self.openmp_library() {
+            Some(_) => Threads::Many,
+            None if self.driver.is_single_threaded => Threads::One,
+            None => Threads::Missing,
+        };
+        let translated = crate::compile(text, self.driver.options, offloads_loops, threads);
         self.make_object(job, &subject, translated.map_err(reported)?)
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use super::{Failure, Result, cannot_run, report, starts_with_any};
@@ -30,6 +30,9 @@ pub struct Flang {
     pub program: OsString,
     /// The line that names its release.
     pub version: String,
+    /// Where it is installed, and what it compiles for.
+    pub folder: PathBuf,
+    pub triple: String,
     is_verbose: bool,
 }
 
@@ -51,10 +54,13 @@ impl Flang {
             .partition(|line| line.starts_with(b" \""));
         let text = String::from_utf8_lossy(&rest.join(&b'\n')).into_owned();
         let version = text.lines().find(|line| line.contains("flang version"));
+        let field = |label| text.lines().find_map(|line| line.strip_prefix(label));
         let given = Job { program, arguments };
         let flang = Self {
             program: given.program.clone(),
             version: version.unwrap_or_default().to_owned(),
+            folder: field("InstalledDir: ").unwrap_or_default().into(),
+            triple: field("Target: ").unwrap_or_default().into(),
             is_verbose: given.has("-v"),
         };
         if jobs.is_empty() || !output.status.success() || given.has("-###") {

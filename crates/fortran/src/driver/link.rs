@@ -2,13 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
 use super::flang::Job;
 use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
-use super::{Result, Session, mpi, reported, starts_with_any};
+use super::{Result, Session, mpi, reported, runtime, starts_with_any};
 use crate::routines;
 
 /// What comes after this argument is flang's and the system's.
@@ -56,17 +56,26 @@ impl Session<'_> {
             let first = job.position("-o").map_or(0, |at| at + 2);
             job.insert(first, [object]);
         }
-        // Our own code needs no other OpenMP runtime, but that of other compilers does.
-        let other_openmp = [(LLVM_OPENMP, "-lomp"), (GCC_OPENMP, "-lgomp")];
-        let other_openmp = other_openmp
-            .iter()
-            .find(|(prefix, _)| wants_openmp && contents.lacks(&[prefix]));
-        added.extend(other_openmp.map(|(_, library)| library.into()));
+        let threads = self.openmp_library();
+        let needs_threads = contents.lacks(&[LLVM_OPENMP])
+            || wants_openmp && contents.lacks(&[GCC_OPENMP])
+            || contents.lacking().any(routines::is_about_threads)
+            || self.was_given(&["-flto"]);
+        let openmp: Vec<OsString> = match threads.as_deref().and_then(Path::parent) {
+            // It has GCC's entry points too.
+            Some(folder) if needs_threads => {
+                let [search, load] = ["-L", "-rpath"].map(|flag| [flag.into(), folder.into()]);
+                [&search[..], &load, &["-lomp".into()]].concat()
+            }
+            _ if contents.lacks(&[LLVM_OPENMP]) => vec!["-lomp".into()],
+            _ if wants_openmp && contents.lacks(&[GCC_OPENMP]) => vec!["-lgomp".into()],
+            _ => Vec::new(),
+        };
+        let has_threads = !openmp.is_empty();
+        added.extend(openmp);
         // A file that was compiled with neither `-fopenmp` nor `-fopenacc` calls routines by their
         // standard names.
-        let is_ours = |name: &&str| {
-            routines::is_standard(name) && (other_openmp.is_none() || name.starts_with("acc_"))
-        };
+        let is_ours = |name: &&str| routines::is_ours(name, has_threads);
         let redirections: Vec<OsString> = contents
             .lacking()
             .filter(is_ours)
@@ -82,7 +91,9 @@ impl Session<'_> {
                 return Err(STATIC_REFUSAL.to_owned().into());
             }
             added.extend(redirections);
-            added.push(self.runtime()?.into());
+            let runtime = self.runtime()?;
+            added.extend(staged_routines(&runtime, &contents));
+            added.push(runtime.into());
             added.extend(SYSTEM_LIBRARIES.iter().map(Into::into));
             if !self.was_given(&LINKER_CHOICES) && cfg!(target_os = "linux") {
                 job.program = fast_linker().map_or(job.program, Into::into);
@@ -92,6 +103,20 @@ impl Session<'_> {
         let end = job.position(FLANG_RUNTIME).unwrap_or(job.arguments.len());
         job.insert(end, added);
         self.execute(&job)
+    }
+
+    /// LLVM's OpenMP library, if it is installed and not turned off.
+    pub(super) fn openmp_library(&self) -> Option<PathBuf> {
+        if self.driver.is_single_threaded {
+            return None;
+        }
+        let name = format!("libomp.{}", std::env::consts::DLL_EXTENSION);
+        let root = self.flang.folder.parent()?;
+        let host = format!("lib/{}", self.flang.triple);
+        ["lib", "lib64", &host]
+            .iter()
+            .map(|folder| root.join(folder).join(&name))
+            .find(|path| path.is_file())
     }
 
     fn was_given(&self, prefixes: &[&str]) -> bool {
@@ -118,6 +143,21 @@ impl Session<'_> {
         }
         Ok(objects)
     }
+}
+
+/// The flags that turn calls of MPI to the runtime's wrappers, which take device addresses.
+fn staged_routines(runtime: &Path, contents: &Contents) -> Vec<OsString> {
+    let mut used = contents
+        .imported()
+        .filter(|name| name.starts_with("mpi_"))
+        .peekable();
+    if used.peek().is_none() {
+        return Vec::new();
+    }
+    let exported = runtime::exported(runtime).unwrap_or_default();
+    used.filter(|name| exported.contains(&format!("{}{name}", routines::PREFIX)))
+        .flat_map(redirection)
+        .collect()
 }
 
 /// The flags that turn calls of a standard routine to the runtime's.

@@ -103,7 +103,9 @@ pub fn explain_foreign_module(messages: &str) -> Option<String> {
     let name = rest.split_once('\'')?.0;
     Some(format!(
         "{place}`{name}.mod` was made by gfortran, and flang can't read it\n\
-         help: compile that module with `gangplank fc` too"
+         help: compile that module with `gangplank fc` too. If it is a library's, such as HDF5's \
+         or NetCDF's, build the library's Fortran layer with `FC='gangplank fc'`, and put that \
+         first in `-I` and `-L`; its C layer can stay as it is"
     ))
 }
 

@@ -13,10 +13,11 @@ use rustc_hash::FxHashMap;
 use crate::{SECTION, Stored};
 
 /// How the names of the runtime's functions start.
-pub const RUNTIME_PREFIXES: [&str; 4] = [
+pub const RUNTIME_PREFIXES: [&str; 5] = [
     "gangplank_fc_",
     "gangplank_acc_",
     "__wrap_acc_",
+    "__wrap_mpi_",
     "__wrap_omp_",
 ];
 /// What code calls that GCC, or LLVM, has compiled with OpenMP.
@@ -99,6 +100,16 @@ impl Contents {
     /// The symbols that are used, and defined by none of the files.
     pub fn lacking(&self) -> impl Iterator<Item = &str> {
         self.used.difference(&self.defined).map(String::as_str)
+    }
+
+    /// The symbols that are used, and can only come from a shared library.
+    pub fn imported(&self) -> impl Iterator<Item = &str> {
+        let is_linked_in = |name: &str| {
+            let mut objects = self.objects.iter().filter(|object| !object.is_shared);
+            objects.any(|object| object.procedures.iter().any(|it| it.0 == name))
+        };
+        let is_imported = move |name: &&str| !self.defined.contains(*name) || !is_linked_in(name);
+        self.used.iter().map(String::as_str).filter(is_imported)
     }
 
     pub fn lacks(&self, prefixes: &[&str]) -> bool {

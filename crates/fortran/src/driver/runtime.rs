@@ -102,7 +102,8 @@ fn condense(library: &Path, folder: &Path) -> Result {
     Ok(())
 }
 
-fn exported(library: &Path) -> Option<Vec<String>> {
+/// The symbols that programs use.
+pub(super) fn exported(library: &Path) -> Option<Vec<String>> {
     let data = ReadCache::new(File::open(library).ok()?);
     let symbols = ArchiveFile::parse(&data).ok()?.symbols().ok()??;
     let names = symbols.filter_map(|symbol| str::from_utf8(symbol.ok()?.name()).ok());

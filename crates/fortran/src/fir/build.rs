@@ -6,6 +6,7 @@ use gangplank_frontend::{
 };
 
 use gangplank_frontend::dialects::fir;
+use gangplank_lowering::transforms::combiner::Combiner;
 
 /// A `func.func` without a body yet.
 pub fn function(name: &str, inputs: Vec<Type>, results: Vec<Type>) -> NewOp {
@@ -88,17 +89,20 @@ pub fn adapt(b: &mut Builder, value: Value, ty: Type) -> Value {
     }
 }
 
-/// A variable at the start of the function, so that a loop doesn't grow the stack.
+/// A variable at the start of the function, so that a loop doesn't grow the stack. In a team or a
+/// task, each thread has its own.
 pub fn alloca(b: &mut Builder, ty: Type) -> Value {
     let here = match b.position {
-        Position::Before(op) => Some(op),
+        Position::Before(op) => b.parent_op(op),
         Position::End(block) => b.block_owner(block),
     };
-    let function = here.and_then(|op| {
-        b.self_and_ancestors(op)
-            .find(|&outer| b.kind(outer) == func::FUNC)
-    });
-    let start = function.map_or(b.position, |function| b.start(b.body(function)));
+    let has_frame = |&op: &Op| match b.kind(op) {
+        func::FUNC | omp::PARALLEL | omp::TEAMS | omp::TASK => true,
+        omp::LOOP_NEST => b.ancestors(op).any(|outer| b.kind(outer) == omp::TASKLOOP),
+        _ => false,
+    };
+    let owner = here.and_then(|op| b.self_and_ancestors(op).find(has_frame));
+    let start = owner.map_or(b.position, |owner| b.start(b.body(owner)));
     let alloca = NewOp::new(fir::ALLOCA)
         .attr("in_type", Attr::Type(ty))
         .result(fir::reference_to(ty));
@@ -202,4 +206,15 @@ pub fn apply(b: &mut Builder, recipe: Op, region: usize, arguments: &[Value]) ->
     let yielded = splice(b, copy, arguments);
     b.erase(holder);
     yielded.first().copied()
+}
+
+/// What a reduction starts from.
+pub fn identity(b: &mut Builder, combiner: Combiner, ty: Type) -> Value {
+    match combiner {
+        // The identity of these is a NaN, which flang's `max` and `min` might keep.
+        Combiner::MaxNumF => Combiner::MaximumF.identity(b, ty),
+        Combiner::MinNumF => Combiner::MinimumF.identity(b, ty),
+        Combiner::AddF => b.float(0.0, ty),
+        other => other.identity(b, ty),
+    }
 }

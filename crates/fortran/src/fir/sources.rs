@@ -75,6 +75,14 @@ impl Sources {
         format!("{}:{line}", shorten(path))
     }
 
+    /// The file and the offset in it of a place that [`locate`](Self::locate) gave, which are the
+    /// same for any `Sources`.
+    pub fn place(&self, loc: Loc) -> Option<(String, usize)> {
+        let at = loc.0 as usize;
+        let (path, file) = self.files.iter().rfind(|(_, file)| file.start <= at)?;
+        (loc != Loc::UNKNOWN).then(|| (path.clone(), at - file.start))
+    }
+
     pub fn joined(&self) -> Source {
         let files = self.files.iter();
         Source::joined(files.map(|(path, file)| (shorten(path), &*file.text)))

@@ -34,6 +34,22 @@ const OTHER_ROUTINES: [&str; 6] = [
 ];
 
 impl Host<'_> {
+    /// flang copies a section with gaps before it passes that to a procedure such as MPI's, which
+    /// would crash if `construct` has given it a device address.
+    pub(super) fn forbid_copies(&mut self, ir: &mut Ir, construct: Op) {
+        const MESSAGE: &str = "a section with gaps can't be passed by its device address; pass \
+                               its first element, with an MPI datatype that has the gaps";
+        for copy in ir.collect(construct, |op| {
+            fir::callee(ir, op) == Some("_FortranACopyInAssign")
+        }) {
+            let b = &mut Builder::before(ir, copy);
+            let source = b.operand(copy, 1);
+            let descriptor = self.calls.value(b, entry::DESCRIPTOR, [source]);
+            let arguments = [descriptor, self.site(b), self.calls.text(b, MESSAGE)];
+            self.calls.call(b, entry::REQUIRE_HOST_DATA, arguments);
+        }
+    }
+
     pub(super) fn prepare_calls(&mut self, ir: &mut Ir, module: Op) {
         for call in ir.collect(module, |op| ir.kind(op) == fir::CALL) {
             let b = &mut Builder::before(ir, call);

@@ -65,8 +65,10 @@ fn actions_on_allocation(written: Option<DataClause>) -> Option<DataActions> {
 
 impl Host<'_> {
     pub(super) fn declare_globals(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
-        let is_declared =
-            |&op: &Op| ir.kind(op) == acc::GLOBAL_CTOR || is_defined_for_device(ir, op);
+        let has_copies = !super::is_unified(ir, module);
+        let is_declared = |&op: &Op| {
+            ir.kind(op) == acc::GLOBAL_CTOR || has_copies && is_defined_for_device(ir, op)
+        };
         let declared: Vec<Op> = ir.children(module).filter(is_declared).collect();
         if declared.is_empty() {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Constructs as plain FIR, for the host's one thread.
+//! Constructs as plain FIR, for one thread of the host.
 
 use gangplank_abi::entry;
 use gangplank_frontend::dialects::{acc, arith, omp};

@@ -57,7 +57,7 @@ fn assigned(ir: &Ir, op: Op, types: &Types) -> Option<Value> {
 }
 
 /// The descriptor of what `op` deallocates.
-fn freed(ir: &Ir, op: Op) -> Option<Value> {
+pub(super) fn freed(ir: &Ir, op: Op) -> Option<Value> {
     let operand = *ir.operands(op).first()?;
     match ir.kind(op) {
         fir::FREEMEM => fir::made_from(ir, operand, fir::BOX_ADDR),

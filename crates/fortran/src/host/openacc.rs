@@ -134,7 +134,7 @@ impl Host<'_> {
     }
 
     fn host_data(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        refuse_mpi(b, op)?;
+        self.forbid_copies(b, op);
         self.openacc_directive(b, op);
         let actions = directive_actions(b, op);
         for entry in entries(b, op) {
@@ -169,22 +169,4 @@ impl Host<'_> {
         ];
         self.calls.call(b, entry::SET_DEVICE, arguments);
     }
-}
-
-/// A device address means something only to Gangplank, so MPI would crash on one.
-pub(super) fn refuse_mpi(ir: &Ir, construct: Op) -> Result<()> {
-    const MOVE_DATA: [&str; 9] = [
-        "send", "recv", "bcast", "reduce", "gather", "scatter", "alltoall", "_put", "_get",
-    ];
-    let moves_data = |callee: &str| {
-        callee.starts_with("_QPmpi_") && MOVE_DATA.iter().any(|verb| callee.contains(verb))
-    };
-    let mut sends = |op| fir::callee(ir, op).is_some_and(moves_data);
-    let Some(call) = ir.find(construct, &mut sends) else {
-        return Ok(());
-    };
-    let error = Diagnostic::new(ir.loc(call), "MPI can't take the device's addresses");
-    Err(error.with_help(
-        "update the host's copy of the data before it is sent, and the device's once it has come",
-    ))
 }

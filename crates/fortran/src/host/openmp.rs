@@ -1,21 +1,31 @@
 //! OpenMP's maps, on `omp.target` and on the data directives.
 
 use gangplank_abi::{DataActions, entry};
-use gangplank_frontend::clauses::openmp::{
-    check_requirements, map_actions, map_flags, with_members,
-};
+use gangplank_frontend::clauses::openmp::{map_actions, map_flags, with_members};
 use gangplank_frontend::dialects::omp::{
     self, BlockArgumentClause, BlockArguments, MapOwner, OffloadModule,
 };
-use gangplank_frontend::enums::omp::{CaptureKind, MapFlags};
+use gangplank_frontend::enums::omp::{CaptureKind, MapFlags, Requires};
 use gangplank_frontend::{Attr, Builder, Diagnostic, Ir, Mapping, Op, Result, Type, Value};
 
 use super::Host;
-use super::openacc::{NO_NUMBER, refuse_mpi};
-use super::variable::{Variable, bounds_of, boxed_character};
+use super::openacc::NO_NUMBER;
+use super::variable::{Variable, bounds_of, boxed_character, is_assumed_size};
 use crate::fir::{self, FirType, build, clause};
 
 const COPIES: MapFlags = MapFlags::TO.union(MapFlags::FROM);
+
+/// Whether the module that is or holds `op` requires `unified_shared_memory`. The host's copy of a
+/// variable must then be the only one that the program can tell of, so maps do nothing.
+pub fn is_unified(ir: &Ir, op: Op) -> bool {
+    let module = ir
+        .self_and_ancestors(op)
+        .last()
+        .expect("it yields the op itself");
+    OffloadModule(module)
+        .requires(ir)
+        .contains(Requires::UNIFIED_SHARED_MEMORY)
+}
 
 /// Whether it is what flang gives a variable for which there is neither a `map` nor a `defaultmap`.
 fn is_default(flags: MapFlags) -> bool {
@@ -91,12 +101,18 @@ impl Host<'_> {
     /// Adds the maps that the user asked for, and says whether there are any. The launcher maps the
     /// rest.
     pub(super) fn add_maps(&mut self, b: &mut Builder, directive: Op) -> Result<bool> {
-        if let Some(module) = OffloadModule::around(b, directive) {
-            check_requirements(b, module, b.loc)?;
-        }
         let private = private_maps(b, directive);
         let mut maps = with_members(b, MapOwner(directive).maps(b));
         maps.retain(|map| !private.contains(map));
+        if is_unified(b, directive) {
+            // Each launcher moves all that its region reaches, but can't tell an assumed size.
+            let is_needed = |&map: &Op| is_assumed_size(b, b.named_operand(map, "var_ptr"));
+            maps.retain(|map| b.kind(directive) == omp::TARGET && is_needed(map));
+            for &map in &maps {
+                let flags = map_flags(b, map) | MapFlags::TO;
+                b.set_attr(map, "map_type", flags);
+            }
+        }
         self.add_each_map(b, directive, &maps, None)
     }
 
@@ -240,6 +256,12 @@ impl Host<'_> {
 
     /// Data that is absent keeps its host address.
     fn use_device_addresses(&mut self, b: &mut Builder, op: Op) -> Result<()> {
+        if clause(b, op, "use_device_addr_vars")
+            .or(clause(b, op, "use_device_ptr_vars"))
+            .is_some()
+        {
+            self.forbid_copies(b, op);
+        }
         for kind in [
             BlockArgumentClause::UseDeviceAddr,
             BlockArgumentClause::UseDevicePtr,
@@ -249,7 +271,6 @@ impl Host<'_> {
                 let (Some(map), true) = (map, b.is_used(stand_in)) else {
                     continue;
                 };
-                refuse_mpi(b, op)?;
                 let variable = mapped_variable(b, map);
                 let ty = b.ty(stand_in);
                 let is_pointer = kind == BlockArgumentClause::UseDevicePtr;

@@ -72,6 +72,11 @@ fn declared_extents(ir: &Ir, value: Value) -> Option<Vec<Value>> {
     }
 }
 
+pub(super) fn is_assumed_size(ir: &Ir, value: Value) -> bool {
+    let last = declared_extents(ir, value).and_then(|extents| extents.last().copied());
+    last.is_some_and(|last| ir.defined_by(last, fir::ASSUMED_SIZE_EXTENT).is_some())
+}
+
 /// The `acc.bounds` or `omp.map.bounds` of a clause.
 pub(super) fn bounds_of(ir: &Ir, op: Op) -> Vec<Op> {
     clauses(ir, op, "bounds")

@@ -44,6 +44,10 @@ impl Reader<'_> {
             }
             self.linear_variables(wrapper, outermost, &mut linear)?;
         }
+        if self.holds_lock(outermost) && about.mode != Mode::Sequential {
+            about.mode = Mode::Ordered;
+            about.nowait = false;
+        }
         if !linear.is_empty() && about.levels.contains(Dims::THREAD_X) {
             self.barrier(outermost);
         }

@@ -6,7 +6,9 @@ use gangplank_frontend::{Op, Value};
 
 use super::private::{Private, is_small};
 use super::{Analysis, Planner};
+use crate::analysis::alias::path_to_root;
 use crate::analysis::dependence::{Dependences, Overlap};
+use crate::directives::POOL;
 use crate::directives::accumulations::{self, Update};
 use crate::directives::collisions::Collisions;
 use crate::directives::nest::Loop;
@@ -49,7 +51,12 @@ impl Planner<'_> {
             return ArrayUse::Raced(store);
         }
         let is_load = |access: &Op| ir.kind(*access) == memref::LOAD;
-        if !analyzes || about.is_per_unit || !accesses.iter().any(is_load) {
+        let is_pool = |value| {
+            ir.defining_op(value)
+                .is_some_and(|op| ir.attr(op, POOL).is_some())
+        };
+        let is_pool = path_to_root(ir, array).any(is_pool);
+        if !analyzes || about.is_per_unit || is_pool || !accesses.iter().any(is_load) {
             return ArrayUse::Shared;
         }
         let is_filled_first = !is_load(&accesses[0]);

@@ -15,6 +15,7 @@ use crate::directives::accumulations::Update;
 use crate::directives::collisions::Collisions;
 use crate::directives::nest::{Loop, Mode, Reduction, is_reduced};
 use crate::directives::variables::{Flow, LiveOut, Treatment, treatment};
+use crate::directives::verdicts::{Role, Verdict};
 
 #[derive(Default)]
 pub(super) struct Sharing {
@@ -158,6 +159,29 @@ impl Planner<'_> {
     fn leave_shared(&self, op: Op, variable: Value, sharing: &mut Sharing) {
         sharing.uses_scratch |=
             is_local(self.ir, variable, self.nest.scope) && !self.is_partitioned(op, variable);
+    }
+
+    /// `None` if the loop needs more than plain copies to be parallel.
+    pub(super) fn verdict(&self, sharing: &Sharing) -> Option<Verdict> {
+        if !sharing.overwritten.is_empty() || !sharing.accumulations.is_empty() {
+            return None;
+        }
+        let ir = &*self.ir;
+        let mut verdict = Verdict::new();
+        for (variable, private) in &sharing.privates {
+            let role = match private {
+                Private::Scalar(flow) if flow.live_out == LiveOut::Last => Role::LastPrivate,
+                Private::Scalar(flow) if flow.live_out == LiveOut::Dead => Role::Private,
+                Private::Moved => Role::Private,
+                _ => return None,
+            };
+            verdict.push((self.nest.name_of(ir, *variable)?, role));
+        }
+        for Reduction { variable, recipe } in &sharing.reductions {
+            let role = Role::Reduced(recipe.combiner(ir)?);
+            verdict.push((self.nest.name_of(ir, *variable)?, role));
+        }
+        Some(verdict)
     }
 
     fn warn(&mut self, op: Op, message: String) {
