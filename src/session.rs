@@ -71,7 +71,7 @@ pub struct Settings {
 
 impl Settings {
     /// The part of the wanted target that `device` grants.
-    fn target_on(&self, device: &Device, Parsed { source, module }: &Parsed) -> Result<Target> {
+    pub fn target_on(&self, device: &Device, Parsed { source, module }: &Parsed) -> Result<Target> {
         let wanted = driver::choose_target(module, self.target.clone(), device.target().clone());
         let mut target = wanted.locate(source)?.intersect(device.target());
         target.device.class = self.class.unwrap_or(target.device.class);
@@ -213,8 +213,9 @@ impl Session {
     /// It takes the device.
     fn start_interpreter(&mut self) -> Interpreter {
         let mut interpreter = Interpreter::new(Arc::clone(&self.module), self.device.take());
-        if let Some(code) = &self.code {
-            interpreter.adopt(code.clone());
+        match &self.code {
+            Some(code) => interpreter.adopt(code.clone()),
+            None => interpreter.locate_in(Arc::clone(&self.source)),
         }
         interpreter
     }
@@ -223,8 +224,10 @@ impl Session {
     fn interpret<T>(&mut self, run: impl FnOnce(&mut Interpreter) -> T) -> T {
         let mut interpreter = self.start_interpreter();
         let outcome = run(&mut interpreter);
-        self.stats = interpreter.stats();
+        let stats = interpreter.stats();
         self.device = interpreter.into_parts();
+        // Only now does a device know that no line caused the transfers of the outputs.
+        self.stats = self.device().map_or(stats, |device| device.stats().clone());
         outcome
     }
 

@@ -21,7 +21,7 @@ type Check = fn(&Path) -> Result<(), Failed>;
 
 const IS_LINUX: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 /// Each stand-in's name, whether `cargo test` runs it unasked, and what it does with a program.
-const STAND_INS: [(&str, bool, Check); 7] = [
+const STAND_INS: [(&str, bool, Check); 8] = [
     ("radv", IS_LINUX, |program| {
         compiles_without_spills("radv", program)
     }),
@@ -41,12 +41,15 @@ const STAND_INS: [(&str, bool, Check); 7] = [
             .into_iter()
             .try_for_each(passes)
     }),
+    ("tint", false, |program| {
+        passes_as_wgsl(&emit(program, "webgpu", "wgsl")?.1)
+    }),
     ("dx12", false, |program| runs_on("dx12", program)),
     ("metal", false, |program| runs_on("metal", program)),
 ];
 /// For each stand-in that only compiles, a file of `tests/platforms` that it must refuse, and part
 /// of the reason.
-const FAULTY: [(&str, &str, &str, Check); 5] = [
+const FAULTY: [(&str, &str, &str, Check); 6] = [
     ("radv", "spills.mlir", "spills", |program| {
         compiles_without_spills("radv", program)
     }),
@@ -64,6 +67,9 @@ const FAULTY: [(&str, &str, &str, Check); 5] = [
     }),
     ("fxc", "uniform_store.hlsl", "X3694", |file| {
         passes_as_hlsl(FXC, &[file.into()])
+    }),
+    ("tint", "doubtful_barrier.wgsl", "uniform", |file| {
+        passes_as_wgsl(&[file.into()])
     }),
 ];
 /// The kernels for which ANV may count spills, and how many.
@@ -106,6 +112,12 @@ fn main() {
                 .map(|trial| trial.with_ignored_flag(!is_default)),
         );
     }
+    let unfoldable = || {
+        let program = root().join("tests/platforms/unfoldable.mlir");
+        passes_as_wgsl(&emit(&program, "webgpu", "wgsl")?.1)
+    };
+    trials.push(Trial::test("tint::unfoldable", unfoldable).with_ignored_flag(true));
+    trials.push(Trial::test("chromium::example", runs_in_a_browser).with_ignored_flag(true));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -127,7 +139,7 @@ fn is_refused(file: &str, reason: &str, check: Check) -> Result<(), Failed> {
     }
 }
 
-/// The program's kernels as `msl` or `hlsl`, and the folder that they last as long as.
+/// The program's kernels as `msl`, `hlsl` or `wgsl`, and the folder that they last as long as.
 fn emit(program: &Path, target: &str, language: &str) -> Result<(TempDir, Vec<PathBuf>), Failed> {
     let folder = tempfile::tempdir()?;
     output(
@@ -228,6 +240,44 @@ fn passes_as_hlsl(profile: &str, kernels: &[PathBuf]) -> Result<(), Failed> {
     let checker =
         std::env::var_os("GANGPLANK_HLSL_CHECK").ok_or("scripts/test-platforms runs this test")?;
     let printed = printed_by(under_wine(checker.as_ref()).arg(profile).args(kernels))?;
+    takes_all(printed, kernels)
+}
+
+fn passes_as_wgsl(kernels: &[PathBuf]) -> Result<(), Failed> {
+    let dawn = std::env::var_os("GANGPLANK_DAWN").ok_or("scripts/test-platforms runs this test")?;
+    let mut node = Command::new("node");
+    node.arg(root().join("scripts/platforms/tint.mjs"));
+    takes_all(printed_by(node.arg(dawn).args(kernels))?, kernels)
+}
+
+/// As docs/reference/spirv.md has it.
+fn runs_in_a_browser() -> Result<(), Failed> {
+    let site = tempfile::tempdir()?;
+    for name in ["index.html", "launch.js", "expressions.js"] {
+        std::fs::copy(
+            root().join("examples/browser").join(name),
+            site.path().join(name),
+        )?;
+    }
+    let mut compile = gangplank();
+    compile
+        .arg("compile")
+        .arg(root().join("examples/rust/src/kernels.mlir"));
+    output(
+        compile
+            .args(["--emit", "wgsl", "-o"])
+            .arg(site.path().join("kernels")),
+    )?;
+    let mut node = Command::new("node");
+    node.arg(root().join("scripts/platforms/browser.mjs"));
+    match printed_by(node.arg(site.path()))?.as_str() {
+        "y starts with 1 3 5 7 1, and its sum is 400009\n" => Ok(()),
+        other => Err(other.into()),
+    }
+}
+
+/// Whether a checker has `printed` a line that accepts each kernel.
+fn takes_all(printed: String, kernels: &[PathBuf]) -> Result<(), Failed> {
     let taken = printed
         .lines()
         .filter(|line| line.contains("\tok\t"))

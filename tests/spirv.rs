@@ -147,7 +147,8 @@ fn modules_declare_no_more_than_is_granted_and_used() {
                     "{file:?} for {preset} declares {declared:?}"
                 );
                 let text = language.map(|language| {
-                    translate(variant, language).unwrap_or_else(|error| panic!("{file:?}: {error}"))
+                    translate(variant, &target, language)
+                        .unwrap_or_else(|error| panic!("{file:?}: {error}"))
                 });
                 if let (Some(Language::Msl), Some(text)) = (language, text) {
                     // A weak exchange that isn't asked whether it stored would lose updates.

@@ -18,7 +18,7 @@ mod views;
 
 use std::sync::Arc;
 
-use gangplank_abi::host::{Lifetime, Shape, get_all};
+use gangplank_abi::host::{HostCode, Lifetime, Origin, Shape, get_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::data::{apply_directive, evaluate_clauses};
@@ -31,6 +31,7 @@ use crate::device::Device;
 use crate::error::{Result, check_limit};
 use crate::executable::{Executable, OffloadId};
 use crate::memory::{BufferId, Memory, Place};
+use crate::stats::ELSEWHERE;
 
 /// What an allocation is taken to cost beyond its bytes, so that empty ones count too.
 const OVERHEAD_BYTES: u64 = 256;
@@ -51,6 +52,8 @@ pub struct Machine {
     pub(crate) borrowed: Vec<BufferId>,
     allocated_bytes: u64,
     pub(crate) max_allocated_bytes: u64,
+    /// Gives the `file:line` of an origin, for code that doesn't list its places.
+    pub locator: Option<Box<dyn Fn(Origin) -> String + Send + Sync>>,
 }
 
 enum Global {
@@ -72,6 +75,29 @@ impl Machine {
             borrowed: Vec::new(),
             allocated_bytes: 0,
             max_allocated_bytes: u64::MAX,
+            locator: None,
+        }
+    }
+
+    #[inline]
+    fn has_unblamed_transfers(&self) -> bool {
+        self.memory
+            .device()
+            .is_some_and(Device::has_unblamed_transfers)
+    }
+
+    /// For a profile: makes an instruction the cause of the transfers that have none yet.
+    #[cold]
+    fn blame(&mut self, code: &HostCode, origin: Origin) {
+        let location = match &self.locator {
+            Some(locator) => Some(locator(origin)),
+            None => code.describe(origin).and_then(|place| {
+                let (line, _column) = place.rsplit_once(':')?;
+                Some(line.to_owned())
+            }),
+        };
+        if let Ok(device) = self.memory.device_mut() {
+            device.blame(location.as_deref().unwrap_or(ELSEWHERE), "");
         }
     }
 

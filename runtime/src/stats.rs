@@ -147,6 +147,19 @@ impl Stats {
         format!("{json:#}\n")
     }
 
+    /// What each of the [`lines`](Self::lines) has done since the device had the `earlier` counts.
+    pub fn lines_since(&self, earlier: &Self) -> Vec<Line> {
+        let mut lines = self.lines();
+        for (line, earlier) in lines.iter_mut().zip(earlier.lines()) {
+            line.launches = line.launches.saturating_sub(earlier.launches);
+            line.seconds = line.seconds.zip(earlier.seconds).map(|(a, b)| a - b);
+            line.bytes = line.bytes.saturating_sub(earlier.bytes);
+            let both = line.operations.zip(earlier.operations);
+            line.operations = both.map(|(all, earlier)| [0, 1].map(|at| all[at] - earlier[at]));
+        }
+        lines
+    }
+
     /// In order of first launch.
     pub fn lines(&self) -> Vec<Line> {
         let mut lines: Vec<Line> = Vec::new();

@@ -1,4 +1,4 @@
-//! Turns Gangplank's spirv dialect into SPIR-V binaries, MSL and HLSL.
+//! Turns Gangplank's spirv dialect into SPIR-V binaries, MSL, HLSL and WGSL.
 //!
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
 //! interface.

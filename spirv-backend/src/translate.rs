@@ -1,26 +1,31 @@
-//! MSL and HLSL, through naga. Binding `n` is buffer or register `n`, and the immediates follow the
+//! MSL, HLSL and [WGSL](wgsl), through naga. Binding `n` is buffer or register `n`, and the immediates follow the
 //! last.
 //!
 //! naga's checks are off, as they are when the runtime hands wgpu a trusted kernel.
 
+mod wgsl;
+
 use std::error::Error;
 
-use gangplank_abi::Variant;
+use gangplank_abi::{Target, Variant};
 use naga::back::{hlsl, msl};
-use naga::valid::{ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
+use naga::valid::{
+    Capabilities, ModuleInfo, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator,
+};
 use naga::{Module, ResourceBinding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Msl,
     Hlsl,
+    Wgsl,
 }
 
 /// The variant must have been compiled for a target that goes through naga, or its meaning may
 /// change.
-pub fn translate(variant: &Variant, language: Language) -> Result<String, String> {
+pub fn translate(variant: &Variant, target: &Target, language: Language) -> Result<String, String> {
     let outcome = std::panic::catch_unwind(|| {
-        read_and_write(variant, language).map_err(|error| with_causes(&*error))
+        read_and_write(variant, target, language).map_err(|error| with_causes(&*error))
     });
     let outcome = outcome.unwrap_or_else(|panic| {
         let message = panic
@@ -32,11 +37,10 @@ pub fn translate(variant: &Variant, language: Language) -> Result<String, String
     let language = match language {
         Language::Msl => "MSL",
         Language::Hlsl => "HLSL",
+        Language::Wgsl => "WGSL",
     };
     let name = &variant.name;
-    outcome.map_err(|cause| {
-        format!("naga could not translate the kernel `{name}` to {language}: {cause}")
-    })
+    outcome.map_err(|cause| format!("can't translate the kernel `{name}` to {language}: {cause}"))
 }
 
 fn with_causes(error: &(dyn Error + 'static)) -> String {
@@ -46,11 +50,19 @@ fn with_causes(error: &(dyn Error + 'static)) -> String {
         .join(": ")
 }
 
-fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<dyn Error>> {
-    let module = gangplank_naga_reader::read(&variant.spirv)?;
+fn read_and_write(
+    variant: &Variant,
+    target: &Target,
+    language: Language,
+) -> Result<String, Box<dyn Error>> {
+    let mut module = gangplank_naga_reader::read(&variant.spirv)?;
+    if language == Language::Wgsl {
+        wgsl::prepare(&mut module, target)?;
+    }
     let capabilities = match language {
         Language::Msl => msl::supported_capabilities(),
         Language::Hlsl => hlsl::supported_capabilities(),
+        Language::Wgsl => Capabilities::default(),
     };
     let info = Validator::new(ValidationFlags::all(), capabilities)
         .subgroup_stages(ShaderStages::COMPUTE)
@@ -59,6 +71,7 @@ fn read_and_write(variant: &Variant, language: Language) -> Result<String, Box<d
     match language {
         Language::Msl => write_msl(&module, &info),
         Language::Hlsl => write_hlsl(&module, &info),
+        Language::Wgsl => Ok(wgsl::write(&module, &info, variant)?),
     }
 }
 

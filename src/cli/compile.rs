@@ -98,6 +98,8 @@ enum Emit {
     Msl,
     /// The same, in HLSL
     Hlsl,
+    /// The same, in WGSL
+    Wgsl,
     /// The spirv.modules, as MLIR text
     Mlir,
 }
@@ -108,6 +110,7 @@ impl Emit {
         match self {
             Self::Msl => Target::preset("metal"),
             Self::Hlsl => Target::preset("dx12"),
+            Self::Wgsl => Target::preset("webgpu"),
             Self::Bundle | Self::Spv | Self::Spvasm | Self::Mlir => None,
         }
     }
@@ -145,6 +148,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if let Some(platform) = options.emit.platform() {
         target.device.through_naga = true;
         target.env.capabilities = target.intersect(&platform).env.capabilities;
+    }
+    if options.emit == Emit::Wgsl {
+        // Not every browser has immediates.
+        target.device.max_immediate_bytes = 0;
     }
 
     let remarks = driver::outline(&mut module).locate(&source)?;
@@ -195,7 +202,7 @@ fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), F
     let mut taken = HashSet::new();
     let mut outputs = Vec::new();
     for variant in program.kernels.iter_mut().flat_map(|it| &mut it.variants) {
-        let (extension, contents) = render(variant, emit)?;
+        let (extension, contents) = render(variant, &program.target, emit)?;
         variant.name = file_stem(&variant.name, &mut taken);
         outputs.push((format!("{}.{extension}", variant.name), contents));
     }
@@ -209,9 +216,13 @@ fn write_folder(folder: &Path, mut program: Program, emit: Emit) -> Result<(), F
     files::write_all(folder, &outputs)
 }
 
-fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Failure> {
+fn render(
+    variant: &Variant,
+    target: &Target,
+    emit: Emit,
+) -> Result<(&'static str, Vec<u8>), Failure> {
     let translated = |language| {
-        translate(variant, language)
+        translate(variant, target, language)
             .map(String::into_bytes)
             .map_err(Failure::error)
     };
@@ -219,6 +230,7 @@ fn render(variant: &Variant, emit: Emit) -> Result<(&'static str, Vec<u8>), Fail
         Emit::Spvasm => ("spvasm", disassemble(&variant.spirv).into_bytes()),
         Emit::Msl => ("metal", translated(Language::Msl)?),
         Emit::Hlsl => ("hlsl", translated(Language::Hlsl)?),
+        Emit::Wgsl => ("wgsl", translated(Language::Wgsl)?),
         Emit::Spv | Emit::Bundle | Emit::Mlir => {
             let bytes = variant.spirv.iter().flat_map(|word| word.to_le_bytes());
             ("spv", bytes.collect())

@@ -33,7 +33,8 @@ Examples:
   gangplank compile saxpy.mlir -o app.gpk
   gangplank compile saxpy.mlir --target desktop --target metal --target webgpu --strip -o app.gpk
   gangplank compile saxpy.mlir --emit spv -o kernels
-  gangplank compile saxpy.mlir --target metal --emit msl -o kernels";
+  gangplank compile saxpy.mlir --target metal --emit msl -o kernels
+  gangplank compile saxpy.mlir --emit wgsl -o kernels";
 
 #[cfg(unix)]
 pub const FC: &str = "\
@@ -64,6 +65,10 @@ Examples:
   gangplank bench saxpy.mlir
   gangplank bench saxpy.mlir --entry saxpy --input 2.5 --input 4000000:1 --input 4000000:0 --runs 30
   gangplank bench scale.wgsl --grid 4 --input 256:1 --input 2 --json
+  gangplank bench scale.wgsl --sweep n=4K..4M --grid {n/64} --input {n}:1 --input 2 --chart n.svg
+  gangplank bench saxpy.mlir --target native --target webgpu
+  gangplank bench saxpy.mlir --save before
+  gangplank bench saxpy.mlir --baseline before
   gangplank bench matmul.mlir --tune";
 
 pub const COMPLETIONS: &str = "\

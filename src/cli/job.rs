@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use gangplank::session::{Array, Call, Entry, Event, Parsed, Selection, Session, Settings, tuning};
 use gangplank_abi::Target;
@@ -15,13 +15,13 @@ use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 use crate::{Failure, report};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct JobOptions {
     /// An MLIR file (`-` is standard input), a bundle, or a compute shader in SPIR-V or WGSL
     pub file: PathBuf,
     /// auto, cpu, vulkan, metal, dx12, gl, an index from `gangplank devices`, or part of a name
     #[arg(long, env = DEVICE_VARIABLE, default_value = "auto")]
-    device: String,
+    pub device: String,
     #[command(flatten)]
     pub target: TargetOptions,
     #[command(flatten)]
@@ -30,27 +30,49 @@ pub struct JobOptions {
     #[arg(long)]
     untrusted: bool,
     #[command(flatten)]
-    call: CallOptions,
+    pub call: CallOptions,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "What to run")]
-struct CallOptions {
+pub struct CallOptions {
     /// The function, kernel or shader entry point [default: main, or the only kernel or entry
     /// point]
     #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
+    pub entry: Option<String>,
     /// The next argument: a .npy file, a number, a list (1,2,3), or SHAPE:NUMBERS (64x3:0). NAME=X
     /// is the one so named
     #[arg(long, value_name = "X", allow_hyphen_values = true)]
     #[arg(value_hint = clap::ValueHint::FilePath)]
-    input: Vec<OsString>,
+    pub input: Vec<OsString>,
     /// Launch a kernel or shader with this many blocks
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
-    grid: Option<[u32; 3]>,
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = grid)]
+    pub grid: Option<String>,
     /// The threads in a block, where the kernel doesn't state them
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes, requires = "grid")]
-    block: Option<[u32; 3]>,
+    pub block: Option<[u32; 3]>,
+}
+
+impl CallOptions {
+    /// The flags that give these options again.
+    pub fn words(&self) -> Vec<String> {
+        let inputs = self.input.iter();
+        let mut words: Vec<_> = inputs
+            .map(|it| format!("--input={}", it.display()))
+            .collect();
+        words.extend(self.entry.iter().map(|name| format!("--entry={name}")));
+        words.extend(self.grid.iter().map(|grid| format!("--grid={grid}")));
+        words.extend(self.block.map(|[x, y, z]| format!("--block={x},{y},{z}")));
+        words
+    }
+}
+
+/// It stays text, since `bench --sweep` may have sizes to put in.
+fn grid(text: &str) -> Result<String, String> {
+    if !text.contains('{') {
+        sizes(text)?;
+    }
+    Ok(text.to_owned())
 }
 
 fn sizes(text: &str) -> Result<[u32; 3], String> {
@@ -67,6 +89,12 @@ fn sizes(text: &str) -> Result<[u32; 3], String> {
     Ok(sizes)
 }
 
+/// Says what device was found, which is the same however often `bench` opens it.
+fn announce(notice: &str) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| report(notice));
+}
+
 impl JobOptions {
     /// Opens the device with the pipelines that earlier runs kept. `None` is the CPU reference.
     pub fn open_device(&self, time_kernels: bool) -> Result<Option<Device>, Failure> {
@@ -74,7 +102,7 @@ impl JobOptions {
             return Ok(None);
         }
         let Some(adapter) = Adapter::select(&self.device)? else {
-            report(&format!(
+            announce(&format!(
                 "note: no GPU adapter was found{}, so this runs on the CPU reference",
                 Adapter::restrictions()
             ));
@@ -83,7 +111,7 @@ impl JobOptions {
         if self.device.eq_ignore_ascii_case("auto")
             && let Some(notice) = adapter.software_notice()
         {
-            report(&notice);
+            announce(&notice);
         }
         let options = DeviceOptions {
             time_kernels,
@@ -144,7 +172,7 @@ impl JobOptions {
         parsed: &mut Parsed,
         device: Option<&Device>,
     ) -> Result<(Entry, Settings), Failure> {
-        let entry = parsed.select(self.selection())?;
+        let entry = parsed.select(self.selection()?)?;
         let settings = self.settings(device)?;
         if let Some(name) = device.map(tuning::name_of) {
             self.target.tuning.apply(&mut parsed.module, Some(&name))?;
@@ -176,7 +204,7 @@ impl JobOptions {
             name: self.target.build_name()?,
             untrusted: self.untrusted,
         };
-        let loaded = Session::from_bundle(name, bytes, device, choice, self.selection());
+        let loaded = Session::from_bundle(name, bytes, device, choice, self.selection()?);
         Ok(loaded?)
     }
 
@@ -193,16 +221,19 @@ impl JobOptions {
         let settings = self.settings(device.as_ref())?;
         let inputs = Given(&self.call.input);
         let loaded =
-            Session::from_shader(name, bytes, device, settings, &self.selection(), &inputs);
+            Session::from_shader(name, bytes, device, settings, &self.selection()?, &inputs);
         Ok(loaded?)
     }
 
-    fn selection(&self) -> Selection {
-        Selection {
+    fn selection(&self) -> Result<Selection, Failure> {
+        let parse = |text: &str| {
+            sizes(text).map_err(|cause| Failure::Usage(format!("--grid {text}: {cause}")))
+        };
+        Ok(Selection {
             name: self.call.entry.clone(),
-            grid: self.call.grid,
+            grid: self.call.grid.as_deref().map(parse).transpose()?,
             block: self.call.block,
-        }
+        })
     }
 }
 

@@ -52,7 +52,7 @@ enum Command {
     /// Show the offloads, kernels and requirements of a bundle, or a driver's code for them
     #[command(after_help = help::INSPECT)]
     Inspect(inspect::Options),
-    /// Time each compile stage and each kernel
+    /// Time each compile stage and each kernel, and compare programs, targets and sizes
     #[command(after_help = help::BENCH)]
     Bench(bench::Options),
     /// List the devices, each with its target

@@ -6,7 +6,7 @@ use gangplank_frontend::diagnostic::Remark;
 
 use crate::report;
 
-#[derive(Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct RemarkOptions {
     /// Say where each loop, copy and kernel runs, what keeps it sequential or on the host, and
     /// what is copied implicitly

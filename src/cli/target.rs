@@ -8,10 +8,10 @@ use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE};
 use crate::Failure;
 use crate::tuning::TuningOptions;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct TargetOptions {
     /// `native`, a preset (desktop, vulkan1.1, metal, dx12, webgpu) with features such as `+f64`,
-    /// or a #spirv.target_env. A bundle can be compiled for several
+    /// or a #spirv.target_env. A bundle can be compiled for several, and `bench` compares them
     #[arg(long)]
     target: Vec<String>,
     /// Let float ops on the device be fused, reordered and approximated
@@ -46,7 +46,6 @@ impl TargetOptions {
     }
 
     /// The flags that give these targets and numerics again.
-    #[cfg(unix)]
     pub fn words(&self) -> Vec<String> {
         let numerics = [
             self.fast_math.then_some("--fast-math"),
@@ -57,6 +56,23 @@ impl TargetOptions {
         targets
             .chain(numerics.into_iter().flatten().map(str::to_owned))
             .collect()
+    }
+
+    /// These options with each of their targets alone.
+    pub fn one_by_one(&self) -> Vec<Self> {
+        let alone = |text: &String| Self {
+            target: vec![text.clone()],
+            ..self.clone()
+        };
+        if self.target.is_empty() {
+            return vec![self.clone()];
+        }
+        self.target.iter().map(alone).collect()
+    }
+
+    /// The first target, as it was written.
+    pub fn name(&self) -> Option<&str> {
+        self.target.first().map(|text| text.trim())
     }
 
     /// The device, if its own target is asked for and there is one.

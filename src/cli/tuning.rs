@@ -13,7 +13,7 @@ use crate::{Failure, files, report};
 const VERSION: u32 = 1;
 const DEFAULT_FILE: &str = "tuning.json";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct TuningOptions {
     /// The file that `bench --tune` keeps its winners in [default: tuning.json in the cache folder]
     #[arg(long, env = "GANGPLANK_TUNING", value_name = "FILE")]

@@ -33,6 +33,12 @@ pub struct Entry {
     pub(super) title: String,
 }
 
+impl Entry {
+    pub fn function(&self) -> &str {
+        &self.function
+    }
+}
+
 impl Selection {
     /// `module` has not been compiled.
     pub(super) fn find(self, module: &mut Module) -> Result<Entry> {

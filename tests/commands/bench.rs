@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::profile::THRICE;
+use crate::profile::{THRICE, row};
 use crate::support::outcome;
 use crate::{Folder, SAXPY_TEXT};
 
 fn report(folder: &Folder, line: &str) -> Value {
-    let run = outcome(&mut folder.command(&format!("bench --json {line}")));
+    let run = outcome(&mut folder.command(&format!("bench --json --no-peaks {line}")));
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stdout))
 }
@@ -63,14 +63,14 @@ fn shaders_and_the_reference_are_timed_too() {
         ),
         ("thrice.mlir", THRICE),
     ]);
-    let tables =
-        folder.prints("bench scale.wgsl --device vulkan --grid 1 --input 64:1 --input 2 --runs 2");
-    assert!(
-        tables
-            .lines()
-            .any(|line| line.split_whitespace().take(2).eq(["scale", "1"])),
-        "{tables}"
+    let tables = folder.prints(
+        "bench scale.wgsl --device vulkan --grid 1 --input 64:1 --input 2 --runs 2 --no-peaks",
     );
+    let launches = row(&tables, "scale")
+        .into_iter()
+        .skip_while(|&cell| cell != "scale")
+        .nth(1);
+    assert_eq!(launches, Some("1"), "{tables}");
     let report = report(
         &folder,
         "thrice.mlir --device cpu --entry f --input 256:1 --runs 1",

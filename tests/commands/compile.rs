@@ -76,3 +76,49 @@ fn output_is_the_same_on_every_run() {
     assert!(first.matches("spirv.module").count() > 3);
     assert_eq!(first, compile());
 }
+
+/// `scripts/test-platforms tint` holds all the programs' WGSL to a browser's rules.
+#[test]
+fn wgsl_proves_its_barriers_uniform_or_is_refused() {
+    let emit = |words: u32| {
+        let tile = format!("memref<{words}xi32, #gpu.address_space<workgroup>>");
+        let text = format!(
+            "gpu.module @m {{
+               gpu.func @k(%x: memref<?xi32>, %n: index) workgroup(%tile: {tile}) kernel {{
+                 %c0 = arith.constant 0 : index
+                 %c1 = arith.constant 1 : index
+                 %id = gpu.thread_id x
+                 scf.for %i = %c0 to %n step %c1 {{
+                   %own = memref.load %x[%id] : memref<?xi32>
+                   memref.store %own, %tile[%id] : {tile}
+                   gpu.barrier
+                   %other = memref.load %tile[%i] : {tile}
+                   memref.store %other, %x[%id] : memref<?xi32>
+                   gpu.barrier
+                 }}
+                 gpu.return
+               }}
+             }}"
+        );
+        on_text(&text, &["compile", "--emit", "wgsl", "-o", "out"])
+    };
+    let (run, folder) = emit(256);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    let code = std::fs::read_to_string(folder.path().join("out/k.wgsl")).unwrap();
+    for part in [
+        "workgroupUniformLoad(",
+        "@workgroup_size(block_x, block_y, block_z)",
+    ] {
+        assert!(
+            code.contains(part) && !code.contains("var<immediate>"),
+            "{code}"
+        );
+    }
+    let (run, _) = emit(4096);
+    assert_eq!(run.status, Some(1));
+    assert!(
+        run.stderr.contains("12 bytes of workgroup memory"),
+        "{}",
+        run.stderr
+    );
+}

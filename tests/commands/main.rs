@@ -2,6 +2,7 @@
 
 mod accesses;
 mod bench;
+mod benchmarks;
 mod bounds;
 mod bundles;
 mod cache;

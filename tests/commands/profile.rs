@@ -55,7 +55,10 @@ fn a_profile_and_a_trace_show_each_launch_and_transfer() {
     );
     let [upload, download] = ["upload", "download"].map(|it| row(&run.stderr, it));
     assert_eq!(upload[..4], ["thrice.mlir:4", "upload", "1", "1.00 KiB"]);
-    assert_eq!(download[1..4], ["download", "1", "1.00 KiB"]);
+    assert_eq!(
+        download[..4],
+        ["thrice.mlir:10", "download", "1", "1.00 KiB"]
+    );
     let totals = [
         "Compute shader execution time",
         "Command buffer submit time",
@@ -142,10 +145,10 @@ fn a_driver_shows_its_machine_code_without_a_card() {
         let mut command = folder.command(&format!("inspect {file} --machine-code --chip navi21"));
         crate::support::output(command.env_remove("VK_ICD_FILENAMES")).unwrap()
     };
-    let spills = |listing: &str| {
+    let scratch = |listing: &str| {
         let values = listing
             .lines()
-            .filter_map(|it| it.strip_prefix("  Spilled VGPRs: "));
+            .filter_map(|it| it.strip_prefix("  Scratch size: "));
         values.map(|it| it.parse::<u32>().unwrap()).max().unwrap()
     };
     folder.prints("compile saxpy.mlir --target desktop -o saxpy.gpk");
@@ -154,11 +157,11 @@ fn a_driver_shows_its_machine_code_without_a_card() {
         assert!(row(&listing, "VGPRs").contains(&"Subgroups per SIMD"));
         assert_eq!(row(&listing, "saxpy_kernel")[0], "saxpy.mlir:6");
         assert!(
-            listing.contains("s_endpgm") && spills(&listing) == 0,
+            listing.contains("s_endpgm") && scratch(&listing) == 0,
             "{listing}"
         );
     }
-    assert!(spills(&inspect("spills.mlir")) > 0);
+    assert!(scratch(&inspect("spills.mlir")) > 0);
     let line = "inspect saxpy.mlir --machine-code --device gl";
     folder.refuses(line, 1, &["doesn't show its machine code", "--chip"]);
 }

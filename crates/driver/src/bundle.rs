@@ -82,8 +82,18 @@ impl Bundler {
         device: &Target,
     ) -> Result<Bundled> {
         let target = choose_target(&module, None, device.clone())?.intersect(device);
+        self.compile_for_target(source, module, &target)
+    }
+
+    /// A bundle with one build, for exactly this target.
+    pub fn compile_for_target(
+        &self,
+        source: &Source,
+        module: Module,
+        target: &Target,
+    ) -> Result<Bundled> {
         let (mut writer, outlined) = self.start(source, module)?;
-        let added = writer.add("native", &outlined.program(&target, false)?.0);
+        let added = writer.add("native", &outlined.program(target, false)?.0);
         added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
         Ok(Bundled {
             bytes: writer.finish(),

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use gangplank_abi::host::HostCode;
 use gangplank_frontend::dialects::{func, gangplank};
-use gangplank_frontend::{Diagnostic, Loc, Module, Result, Type};
+use gangplank_frontend::{Diagnostic, Loc, Module, Result, Source, Type};
 use gangplank_host_compiler::{Entry, memref_type, slot};
 use gangplank_runtime::raw::host::Failure;
 pub use gangplank_runtime::raw::host::MemRef;
@@ -105,6 +105,12 @@ impl Interpreter {
     pub fn adopt(&mut self, code: HostCode) {
         self.program.adopt(code);
         self.is_adopted = true;
+    }
+
+    /// Has a profile name the lines of `source`, which the module was read from.
+    pub fn locate_in(&mut self, source: Arc<Source>) {
+        let locator = move |origin| source.describe_line(Loc(origin));
+        self.world.machine.locator = Some(Box::new(locator));
     }
 
     /// Makes a launch on the device fail if its results are not those of the same offload of

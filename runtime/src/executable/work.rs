@@ -38,7 +38,7 @@ impl Executable {
             let mut results = offload.results.iter();
             results.any(|&result| dispatch.operands.contains(&Operand::Scratch(result)))
         };
-        if let Some(dispatch) = offload.dispatches.iter().rfind(gives_result) {
+        if let Some(dispatch) = offload.dispatches.iter().find(gives_result) {
             let kernel = &self.kernels[dispatch.kernel as usize];
             device.blame(&kernel.location, "(result)");
         }

@@ -113,12 +113,8 @@ impl Thread {
                 machine,
                 output,
             };
-            let (next, exit) = execute(
-                &functions[top.function].code,
-                top.next,
-                &mut jumps_left,
-                &mut cx,
-            );
+            let (next, exit) =
+                execute(&functions[top.function], top.next, &mut jumps_left, &mut cx);
             top.next = next;
             match exit? {
                 Exit::Call(call) => self.call(functions, call)?,
@@ -190,7 +186,7 @@ impl Thread {
 /// Runs from `next` until control leaves the frame, and also gives the instruction after the last
 /// that ran.
 fn execute<'p>(
-    code: &'p [Instruction],
+    function: &'p Function,
     mut next: usize,
     jumps_left: &mut u32,
     cx: &mut Context,
@@ -204,6 +200,15 @@ fn execute<'p>(
             }
         }};
     }
+    // For a profile. It follows each instruction that may have moved data.
+    macro_rules! blame_transfers {
+        () => {
+            if cx.machine.has_unblamed_transfers() {
+                cx.machine.blame(cx.code, function.origins[next - 1]);
+            }
+        };
+    }
+    let code = &function.code[..];
     let failure = loop {
         let instruction = &code[next];
         next += 1;
@@ -223,19 +228,22 @@ fn execute<'p>(
                     if let Err(failure) = access_slowly(cx, access, result, false) {
                         break failure;
                     }
+                    blame_transfers!();
                 }
             },
             Instruction::Store(value, ref access) => {
-                if store(cx, access, value).is_none()
-                    && let Err(failure) = access_slowly(cx, access, value, true)
-                {
-                    break failure;
+                if store(cx, access, value).is_none() {
+                    if let Err(failure) = access_slowly(cx, access, value, true) {
+                        break failure;
+                    }
+                    blame_transfers!();
                 }
             }
             Instruction::Step(ref step) => {
                 if let Err(failure) = cx.step(step) {
                     break failure;
                 }
+                blame_transfers!();
                 // These may move or wait for any amount of data.
                 if let Step::Launch { .. } | Step::Copy { .. } | Step::Data(..) = **step {
                     return (next, Ok(Exit::Stop(Stop::Paused)));

@@ -3,11 +3,13 @@
 use std::time::Instant;
 
 use gangplank::session::tuning::median;
+use gangplank_runtime::raw::{KernelStats, Line};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Failure;
-use crate::job::Job;
+use crate::files::InputFile;
+use crate::job::{Job, JobOptions};
 
 #[derive(Clone, Copy, clap::Args, Serialize)]
 #[command(next_help_heading = "How to measure")]
@@ -33,6 +35,24 @@ impl Rounds {
         (0..self.warmup).try_for_each(|number| counted(number).map(drop))?;
         (0..self.runs).map(counted).collect()
     }
+
+    /// In each round every runner runs once, so that whatever else slows the machine meets them
+    /// all. The order turns round each time, since the first may leave the caches warm.
+    pub fn take_turns(self, runners: &mut [&mut Runner]) -> Result<(), Failure> {
+        let mut round = 0;
+        self.repeat("running", || {
+            for runner in runners.iter_mut() {
+                let run = runner.run()?;
+                if round >= self.warmup {
+                    runner.runs.push(run);
+                }
+            }
+            runners.reverse();
+            round += 1;
+            Ok(())
+        })?;
+        Ok(())
+    }
 }
 
 /// A bar on standard error, if that is a terminal. It goes when it is dropped.
@@ -47,7 +67,7 @@ pub fn progress(task: &str, steps: u64) -> ProgressBar {
 }
 
 /// Times in seconds.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Spread {
     pub median: f64,
     pub min: f64,
@@ -73,44 +93,50 @@ impl Spread {
     }
 }
 
-#[derive(Serialize)]
-pub struct KernelTimes {
-    pub name: String,
-    /// In the last run.
-    pub launches: u64,
-    /// The device time of all its launches in a run. `None` where the adapter has no timestamps.
-    pub seconds: Option<Spread>,
+/// A job, with what each of its timed runs took.
+pub struct Runner {
+    pub job: Job,
+    pub runs: Vec<Run>,
 }
 
-/// Runs the job on fresh copies of its inputs, and gives the times of the whole runs and of their
-/// kernels. What it prints is dropped.
-pub fn runs(job: &mut Job, rounds: Rounds) -> Result<(Spread, Vec<KernelTimes>), Failure> {
-    let samples = rounds.repeat("running", || {
-        let before = job.stats().kernels.clone();
-        let start = Instant::now();
-        job.run(&[], &mut std::io::sink())?;
-        let whole = start.elapsed().as_secs_f64();
-        let mut kernels = job.stats().kernels.clone();
-        for (kernel, earlier) in kernels.iter_mut().zip(before) {
-            kernel.launches -= earlier.launches;
-            kernel.seconds = kernel
-                .seconds
-                .zip(earlier.seconds)
-                .map(|(all, earlier)| all - earlier);
-        }
-        Ok((whole, kernels))
-    })?;
-    let (whole, runs): (Vec<f64>, Vec<_>) = samples.into_iter().unzip();
-    let mut kernels = Vec::new();
-    for (number, kernel) in runs.last().into_iter().flatten().enumerate() {
-        let seconds = runs
-            .iter()
-            .map(|run| run.get(number).map_or(Some(0.0), |it| it.seconds));
-        kernels.push(KernelTimes {
-            name: kernel.name.clone(),
-            launches: kernel.launches,
-            seconds: seconds.collect::<Option<_>>().map(Spread::of),
-        });
+/// The lists count this run alone. Those of a later run may be longer, but start in the same way.
+pub struct Run {
+    /// By the host's clock.
+    pub seconds: f64,
+    pub kernels: Vec<KernelStats>,
+    pub lines: Vec<Line>,
+}
+
+impl Runner {
+    pub fn load(file: &InputFile, options: &JobOptions) -> Result<Self, Failure> {
+        Ok(Self {
+            job: options.load(file, options.open_device(true)?)?,
+            runs: Vec::new(),
+        })
     }
-    Ok((Spread::of(whole), kernels))
+
+    /// Runs the job on fresh copies of its inputs. What it prints is dropped.
+    pub fn run(&mut self) -> Result<Run, Failure> {
+        let before = self.job.stats().clone();
+        let start = Instant::now();
+        self.job.run(&[], &mut std::io::sink())?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        let mut kernels = self.job.stats().kernels.clone();
+        for (kernel, earlier) in kernels.iter_mut().zip(&before.kernels) {
+            kernel.launches -= earlier.launches;
+            kernel.seconds = kernel.seconds.zip(earlier.seconds).map(|(a, b)| a - b);
+        }
+        Ok(Run {
+            seconds,
+            kernels,
+            lines: self.job.stats().lines_since(&before),
+        })
+    }
+
+    /// Of the time that `pick` finds in each run. `None` if one has none.
+    pub fn spread(&self, pick: impl Fn(&Run) -> Option<f64>) -> Option<Spread> {
+        let samples: Option<_> = self.runs.iter().map(pick).collect();
+        samples.map(Spread::of)
+    }
 }

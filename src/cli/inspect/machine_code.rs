@@ -10,6 +10,7 @@ use gangplank_runtime::raw::{
 };
 
 use super::planned_blocks;
+use crate::compile::ShaderOptions;
 use crate::files::{self, InputFile};
 use crate::target::TargetOptions;
 use crate::{Failure, table};
@@ -136,8 +137,7 @@ fn compile(
     options: &TargetOptions,
     adapter: &Adapter,
 ) -> Result<Program, Failure> {
-    let source = file.source()?;
-    let mut module = driver::read(&source).locate(&source)?;
+    let (source, mut module) = ShaderOptions::default().read(file)?;
     let name = device_name(adapter.name(), adapter.backend());
     options.tuning.apply(&mut module, Some(&name))?;
     let native = adapter.target();
