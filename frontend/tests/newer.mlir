@@ -2,6 +2,7 @@
 func.func @dimensions(%n: index, %m: memref<?xi32>, %x: i32) -> i32 {
   %aligned = gangplank.is_aligned %m : memref<?xi32>
   %overlap = gangplank.overlap %m, %m : memref<?xi32>, memref<?xi32>
+  %has_cap = gangplank.has_loop_cap
   gangplank.discard %m if %aligned : memref<?xi32>
   %blocks = acc.par_width {par_dim = #acc.par_dim<"block_x">}
   %threads = acc.par_width %n par_dim(#acc.par_dim<thread_x>)

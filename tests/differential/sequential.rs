@@ -100,7 +100,8 @@ impl Generator {
         let mut pair = [self.any_variable(), self.any_variable()];
         if kind < 12 && !self.chance(self.oddness + 5) && !self.variables.is_empty() {
             let last = self.variables.len() - 1;
-            pair = [0, last].map(|depth| self.variables[depth].clone());
+            let first = if self.chance(20) { last.min(1) } else { 0 };
+            pair = [first, last].map(|depth| self.variables[depth].clone());
         }
         let [row, column] = pair.map(|usual| self.subscript(usual));
         match kind {
@@ -196,7 +197,7 @@ impl Generator {
             (2, Some(outer)) => format!(
                 "affine_map<(i) -> (i)>({outer}) to min affine_map<(i) -> (i + 3, 12)>({outer})"
             ),
-            (3, _) => "1 to %n step 2".into(),
+            (3, _) => format!("1 to %n step {}", self.pick(&[2, 3])),
             (4 | 5, _) => "0 to 10".into(),
             _ => "0 to %n".into(),
         };

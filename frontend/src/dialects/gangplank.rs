@@ -155,6 +155,11 @@ ops! { Gangplank;
         .results("result: i1")
         .is(Traits::PURE)
         .format("$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)");
+    /// For host code: whether the device's driver ends a thread's loops early.
+    HAS_LOOP_CAP "gangplank.has_loop_cap" => op()
+        .results("result: i1")
+        .is(Traits::PURE)
+        .format("attr-dict");
     /// If `condition` holds, the offload will write every element of this argument before it reads
     /// any.
     DISCARD "gangplank.discard" => op()

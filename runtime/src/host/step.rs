@@ -208,6 +208,11 @@ impl Context<'_> {
                 let line = writeln!(std::io::stderr(), "{billions:.6} GFLOPS");
                 line.map_err(|error| error.to_string())?;
             }
+            Step::HasLoopCap(result) => {
+                let device = machine.memory.device();
+                let cap = device.and_then(|device| device.target().device.loop_cap);
+                frame[result] = cap.is_some().into();
+            }
             Step::Clock(time) => {
                 // It waits first, so that a clock around launches measures them.
                 machine.memory.wait()?;

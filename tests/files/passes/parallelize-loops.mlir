@@ -105,3 +105,22 @@ func.func @broadcast(%x: memref<500x500xindex, strided<[0, 1]>>) {
   }
   return
 }
+
+// The tiles of the first nest are apart, and those of the second overlap.
+// CHECK-LABEL: @tiles
+// CHECK-NOT: scf.for
+// CHECK: scf.parallel (%{{.*}}, %{{.*}}) =
+// CHECK: affine.for
+func.func @tiles(%x: memref<100000xindex>) {
+  affine.for %t = 0 to 100000 step 32 {
+    affine.for %i = affine_map<(t) -> (t)>(%t) to min affine_map<(t) -> (t + 32, 100000)>(%t) {
+      affine.store %t, %x[%i] : memref<100000xindex>
+    }
+  }
+  affine.for %t = 0 to 100000 step 32 {
+    affine.for %i = affine_map<(t) -> (t)>(%t) to min affine_map<(t) -> (t + 33, 100000)>(%t) {
+      affine.store %t, %x[%i] : memref<100000xindex>
+    }
+  }
+  return
+}

@@ -170,6 +170,8 @@ pub enum Step {
     PrintFlops(Reg),
     /// Waits for the device, and gives the nanoseconds since 1970.
     Clock(Reg),
+    /// Whether there is a device, and its driver ends a thread's loops early.
+    HasLoopCap(Reg),
 }
 
 /// The bounds of a loop, which leave out `upper`.

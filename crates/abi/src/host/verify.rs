@@ -123,7 +123,8 @@ impl Verifier<'_> {
             Step::CountAllocas(reg)
             | Step::FreeAllocas(reg)
             | Step::PrintFlops(reg)
-            | Step::Clock(reg) => self.reg(*reg),
+            | Step::Clock(reg)
+            | Step::HasLoopCap(reg) => self.reg(*reg),
             Step::Global {
                 number,
                 shape,

@@ -39,6 +39,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
                 let clause = self.data_clause(ir.named_operand(op, "clause"));
                 self.step(Step::DeviceView(clause, results[0].registers()));
             }
+            gangplank::HAS_LOOP_CAP => self.step(Step::HasLoopCap(results[0].reg)),
             gangplank::OVERLAP => {
                 let sides = self.leading_operands(op);
                 let sides = sides.map(|it| (it.registers(), self.element(it).bytes()));

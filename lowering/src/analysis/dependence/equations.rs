@@ -7,6 +7,7 @@
 //! that fails proves nothing.
 
 use gangplank_frontend::Value;
+use gangplank_frontend::dialects::arith;
 
 use super::{Dependences, Reference};
 use crate::analysis::polynomial::{Polynomial, gcd};
@@ -50,7 +51,9 @@ impl Dependences<'_> {
         let mut open = self.variables.clone();
         let mut equal = Vec::new();
         while let Some(at) = open.iter().position(|&variable| {
-            let test = |&equation: &Equation| self.siv_test(equation, variable, &equal);
+            let test = |&equation: &Equation| {
+                self.siv_test(equation, variable, &equal) || self.tile_test(equation, variable)
+            };
             equations.iter().any(test)
         }) {
             equal.push(open.remove(at));
@@ -107,6 +110,43 @@ impl Dependences<'_> {
         magnitudes.iter().flatten().any(|limit| {
             self.differ_by_less(&a, &b, limit, equal) && self.differ_by_less(&b, &a, limit, equal)
         })
+    }
+
+    /// The test for a loop over tiles, whose variable `t` is in no subscript. If `i` runs from `t`
+    /// to at most `t + step`, then equal values of `i` are in the same tile. Succeeds if the
+    /// equation says that two such variables are equal.
+    fn tile_test(&mut self, equation: Equation, tile: Value) -> bool {
+        let [a, b] = equation.map(|side| {
+            let point = side.symbols().find(|&it| self.stays_in_tile(it, tile))?;
+            let (slope, rest) = side.split(point)?;
+            let is_fixed = rest.symbols().all(|it| self.loop_bounds(it).is_none());
+            is_fixed.then_some((slope.as_constant()?, rest))
+        });
+        a.is_some() && a == b
+    }
+
+    /// Whether `point` is an induction variable that stays within one step of `tile`.
+    fn stays_in_tile(&mut self, point: Value, tile: Value) -> bool {
+        let ir = self.ir;
+        let (Some([lower, upper, _]), Some([_, _, step])) =
+            (self.loop_bounds(point), self.loop_bounds(tile))
+        else {
+            return false;
+        };
+        let Some(step) = ir.constant_int(step) else {
+            return false;
+        };
+        let minimum = ir.defined_by(upper, arith::MINSI);
+        let limits = minimum.map_or(std::slice::from_ref(&upper), |op| ir.operands(op));
+        lower == tile
+            && limits.iter().any(|&limit| {
+                let width = self
+                    .polynomial(limit)
+                    .and_then(|it| it.minus(&Polynomial::symbol(tile)));
+                width
+                    .and_then(|it| it.as_constant())
+                    .is_some_and(|width| width <= step)
+            })
     }
 
     /// Whether `max(a) - min(b) < limit`, whatever the loop-invariant symbols are.

@@ -7,7 +7,7 @@
 //!
 //! The numbers are rough, and have not been timed on hardware.
 
-use gangplank_frontend::dialects::{acc, arith, scf};
+use gangplank_frontend::dialects::{acc, arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value};
 
@@ -29,8 +29,10 @@ const MARGIN: i64 = 3;
 const UNKNOWN_TRIPS: i64 = 16;
 /// The threads that share a parallel loop inside another.
 const THREADS_PER_ROW: i64 = 32;
-/// The most rounds of all its loops that a thread is given: half the cap of the drivers with one.
+/// The rounds of all its loops that a thread can run on any driver: half the cap of those with one.
 pub(super) const MAX_ROUNDS: i64 = 1 << 15;
+/// Elsewhere the limit is the system's, which kills a kernel after about two seconds.
+const MAX_ROUNDS_WITHOUT_CAP: i64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
@@ -70,10 +72,15 @@ impl Cost {
         b.cmpi(IntPredicate::Sle, device, self.work)
     }
 
+    /// Whether every thread is sure to get to its end.
     pub(super) fn fits(self, ir: &mut Ir, trial: Trial) -> Value {
-        trial
-            .host(ir)
-            .cmpi_int(IntPredicate::Sle, self.rounds, MAX_ROUNDS)
+        let mut b = trial.host(ir);
+        let is_short = b.cmpi_int(IntPredicate::Sle, self.rounds, MAX_ROUNDS);
+        let ends_in_time = b.cmpi_int(IntPredicate::Sle, self.rounds, MAX_ROUNDS_WITHOUT_CAP);
+        let has_cap = b.op(gangplank::HAS_LOOP_CAP, &[], Type::I1);
+        let has_no_cap = b.not(has_cap);
+        let may_be_long = b.and(has_no_cap, ends_in_time);
+        b.or(is_short, may_be_long)
     }
 
     /// The cost of a sequential loop with this body.

@@ -107,11 +107,13 @@ impl Report {
     /// A remark for each loop of `nest`, which is offloaded when `condition` holds.
     pub(super) fn remarks(&self, ir: &Ir, nest: Op, condition: Value) -> Vec<Remark> {
         let inner = ir.collect(nest, |op| ir.has(op, Traits::LOOP));
-        let loops = std::iter::once(nest).chain(inner);
-        let mut remarks: Vec<Remark> = loops.map(|op| self.remark(ir.loc(op))).collect();
+        let written = std::iter::once(nest).chain(inner).map(|op| ir.loc(op));
+        // The others are in functions that the nest calls.
+        let places: BTreeSet<Loc> = written.chain(self.roles.keys().copied()).collect();
+        let mut remarks: Vec<Remark> = places.into_iter().map(|loc| self.remark(loc)).collect();
         if ir.constant_int(condition).is_none() {
-            let message = "nest runs as it was written if it turns out too small to gain, \
-                           or if its memrefs overlap";
+            let message = "nest runs as it was written where its sizes don't suit the device, \
+                           or its memrefs overlap";
             remarks.push(Remark::new(ir.loc(nest), message.into()));
         }
         remarks

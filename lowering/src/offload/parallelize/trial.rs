@@ -11,6 +11,7 @@
 //! ```
 
 use gangplank_frontend::dialects::{Dialect, acc, affine, arith, func, memref, scf, ub};
+use gangplank_frontend::enums::{AddressSpace, FromAttr};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{
     Attr, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Traits, Type, Value, Values,
@@ -229,7 +230,15 @@ fn is_supported(ir: &Ir, op: Op) -> bool {
 
 fn can_hold(ty: Type) -> bool {
     match ty.as_memref() {
-        Some(memref) => argument_type(ty, 64).is_some() && memref.strided().is_some(),
+        Some(memref) => {
+            let is_global = |space: &Attr| {
+                matches!(space.as_int(), Some(0 | 1))
+                    || AddressSpace::from_attr(space) == Some(AddressSpace::Global)
+            };
+            argument_type(ty, 64).is_some()
+                && memref.strided().is_some()
+                && memref.space.iter().all(is_global)
+        }
         None => ty.as_vector().is_none() && ty.parts().0.in_memory().to_scalar(64).is_some(),
     }
 }
