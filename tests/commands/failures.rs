@@ -201,9 +201,9 @@ fn what_a_device_cannot_do_is_refused_at_its_line() {
         ),
         (
             format!(
-                "%m = memref.alloc() : memref<8xi4>\n{}",
+                "%x = arith.index_cast %c1 : index to i4\n{}",
                 in_loop(
-                    "%x = arith.index_cast %i : index to i4\nmemref.store %x, %m[%i] : memref<8xi4>"
+                    "%f = arith.sitofp %x : i4 to f32\nmemref.store %f, %a[%i] : memref<8xf32>"
                 )
             ),
             7,
