@@ -25,6 +25,7 @@
 
 mod level;
 mod structure;
+mod top_test;
 
 use gangplank_frontend::dialects::{cf, func, gpu, memref, scf, ub};
 use gangplank_frontend::enums::IntPredicate;
@@ -95,6 +96,10 @@ pub fn run_on(ir: &mut Ir, op: Op) -> Result<()> {
     if lifted {
         dce::run_on(ir, op);
         canonicalize::run_on(ir, op);
+        if top_test::run_on(ir, op) {
+            canonicalize::run_on(ir, op);
+            dce::run_on(ir, op);
+        }
     }
     Ok(())
 }

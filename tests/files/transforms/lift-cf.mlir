@@ -43,6 +43,29 @@ gpu.module @kernels {
     return %next : i32
   }
 
+  // A loop that tests first gets its body in the second region.
+  // CHECK-LABEL: @while
+  // CHECK-NEXT: scf.while (%[[I:[a-z0-9]*]] = %arg0)
+  // CHECK-NEXT: %[[SQUARE:.*]] = arith.muli %[[I]], %[[I]]
+  // CHECK-NEXT: %[[MORE:.*]] = arith.cmpi slt, %[[SQUARE]]
+  // CHECK-NEXT: scf.condition(%[[MORE]]) {{.*}}%[[SQUARE]]
+  // CHECK-NEXT: } do {
+  // CHECK-NOT: scf.if
+  // CHECK: %[[NEXT:.*]] = arith.addi
+  // CHECK-NEXT: scf.yield %[[NEXT]]
+  func.func @while(%x: i32, %limit: i32) -> i32 {
+    cf.br ^test(%x : i32)
+  ^test(%i: i32):
+    %square = arith.muli %i, %i : i32
+    %more = arith.cmpi slt, %square, %limit : i32
+    cf.cond_br %more, ^body, ^end
+  ^body:
+    %next = arith.addi %i, %square : i32
+    cf.br ^test(%next : i32)
+  ^end:
+    return %i : i32
+  }
+
   // No block is copied, so the threads meet at the one barrier.
   // CHECK-LABEL: @irreducible
   // CHECK-NOT: {{ cf\.}}

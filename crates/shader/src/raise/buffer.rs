@@ -30,10 +30,18 @@ pub struct InBuffer {
     /// Whether the part is inside the buffer. If not, the steps lead to one that is.
     exists: Value,
     pub is_volatile: bool,
+    /// Whether the shader never writes the buffer.
+    is_read_only: bool,
 }
 
 impl Raiser<'_> {
-    pub(super) fn buffer_variable(&mut self, id: Id, ty: Ty, memref: Value) -> Result<Item> {
+    pub(super) fn buffer_variable(
+        &mut self,
+        id: Id,
+        ty: Ty,
+        memref: Value,
+        is_read_only: bool,
+    ) -> Result<Item> {
         let b = &mut self.b;
         let length = open_array(&ty, 0)?.map(|[offset, stride]| {
             // Lengths are worked out in the largest unit that divides all, so that none overflows.
@@ -50,6 +58,7 @@ impl Raiser<'_> {
             offset: 0,
             steps: Vec::new(),
             length,
+            is_read_only,
             exists: b.bool(true),
             is_volatile: self.binary.decoration(id, Decoration::Volatile).is_some(),
         });
@@ -80,6 +89,14 @@ impl InBuffer {
     pub fn length(&self) -> Result<Value> {
         self.length
             .ok_or_else(|| "the buffer has no array of any length".into())
+    }
+
+    /// Whether every load of the part gives the same, as one of a uniform does.
+    pub fn is_invariant(&self, b: &Builder) -> bool {
+        self.is_read_only
+            && !self.is_volatile
+            && self.steps.is_empty()
+            && b.constant(self.exists).is_some()
     }
 
     pub fn enter_member(&mut self, member: &Member) {

@@ -120,6 +120,10 @@ impl Raiser<'_> {
     fn load(&mut self, Pointer { pointee, place }: &Pointer) -> Result<Vec<Value>> {
         match place {
             Place::Local(local) => Ok(local.load(&mut self.b, pointee)),
+            // No later pass could move it out of a loop, since buffers may overlap for all it knows.
+            Place::Buffer(buffer) if buffer.is_invariant(&self.b) => {
+                buffer.load(&mut self.b.at_end(self.prologue), pointee)
+            }
             Place::Buffer(buffer) => buffer.load(&mut self.b, pointee),
             Place::Texel(_) => Err("only an atomic can use a pointer to a texel".into()),
         }

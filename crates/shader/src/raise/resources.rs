@@ -152,8 +152,9 @@ impl Raiser<'_> {
             element = Number::WORD;
         }
         let memref = self.argument(Type::memref(&[None], element.ty(), None));
+        let is_read_only = !used.iter().any(|view| self.uses.is_written(view.id));
         for (view, ty) in used.iter().zip(&types) {
-            let pointer = self.buffer_variable(view.id, ty.clone(), memref)?;
+            let pointer = self.buffer_variable(view.id, ty.clone(), memref, is_read_only)?;
             self.items.insert(view.id, Ok(pointer));
         }
         let least_bytes = types.iter().map(|ty| ty.extent()).max();
