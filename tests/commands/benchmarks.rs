@@ -99,7 +99,7 @@ fn a_baseline_keeps_the_program_as_it_was() {
     std::fs::write(folder.path("f.mlir"), chain(60000)).unwrap();
     let index = folder.path(".gangplank/baselines/old/index.json");
     let saved = json(&index);
-    let run = bench("--runs 1 --patience 60 --baseline old --save old --json");
+    let run = bench("--runs 1 --patience 10 --baseline old --save old --json");
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
     let change = &report["against_baseline"][0];
     assert_eq!(change["verdict"], "slower", "{change:#}");

@@ -6,7 +6,7 @@
 //! A baseline is a folder with `index.json`, and a file of code for each case.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::Parser;
 use gangplank::Locate;
@@ -27,6 +27,8 @@ const VERSION: u32 = 1;
 const INDEX: &str = "index.json";
 /// Where a baseline lies whose name is no path.
 const FOLDER: &str = ".gangplank/baselines";
+/// What looks like a slowdown gets this many times as long to prove itself.
+const PATIENCE_WITH_SUSPECTS: f64 = 6.0;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to compare with")]
@@ -41,7 +43,8 @@ pub struct BaselineOptions {
     /// A change of less than this is noise
     #[arg(long, value_name = "PERCENT", default_value = "10", value_parser = amount)]
     threshold: f64,
-    /// Add rounds for up to this long, while the noise leaves the verdict open
+    /// Add rounds for up to this long, while the noise leaves the verdict open. What looks slower
+    /// gets six times as long
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = amount)]
     patience: f64,
     /// Go by the times that were saved, and don't run the saved program. This shows a change of
@@ -303,14 +306,19 @@ impl Baseline<'_> {
             (self.load(case, number)?, new)
         };
         let threshold = self.options.threshold();
-        let deadline = Instant::now() + Duration::from_secs_f64(self.options.patience);
+        let start = Instant::now();
         rounds.warmup = rounds.warmup.max(1);
         loop {
             rounds.take_turns(&mut [&mut old, &mut new])?;
             let [before, after] = [&old, &new].map(|it| Report::new(case, it, rounds, Vec::new()));
             let changes = compare::in_pairs(&before, &after, threshold);
+            let mut patience = self.options.patience;
+            if changes.iter().any(|it| it.ratio > 1.0 + threshold) {
+                patience *= PATIENCE_WITH_SUSPECTS;
+            }
             // However long a run takes, there must be enough rounds for a verdict.
-            let may_stop = Instant::now() >= deadline && changes[0].interval.is_some();
+            let may_stop =
+                start.elapsed().as_secs_f64() >= patience && changes[0].interval.is_some();
             if may_stop || compare::is_settled(&changes, threshold) {
                 return Ok(changes);
             }
