@@ -31,7 +31,7 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, V
 use smallvec::smallvec;
 
 use super::needs::Needs;
-use crate::analysis::device_code::kernels;
+use crate::analysis::device_code::{gpu_modules, kernels};
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -59,14 +59,17 @@ fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
     }
     let mut symbols = SymbolTable::default();
     let mut natives = Vec::new();
-    for kernel in kernels(ir, root) {
+    let modules = [vec![root], gpu_modules(ir, root)].concat();
+    let all_kernels = modules.iter().flat_map(|&module| kernels(ir, module));
+    for kernel in all_kernels.collect::<Vec<_>>() {
         if let Some((native, plan)) = native_variant(ir, kernel, context.target, &mut symbols) {
             plan.apply(ir, native)?;
             natives.push(native);
         }
     }
-    for op in ir.children(root).collect::<Vec<_>>() {
-        if !natives.contains(&op) {
+    let children = modules.iter().flat_map(|&module| ir.children(module));
+    for op in children.collect::<Vec<_>>() {
+        if !natives.iter().any(|&it| it == op || ir.is_inside(it, op)) {
             emulate::inside(ir, op);
         }
     }

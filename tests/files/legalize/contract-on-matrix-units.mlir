@@ -1,4 +1,4 @@
-// RUN: gangplank opt %s -p 'builtin.module(gpu.module(lower-matrices))' --target desktop+matrices | FileCheck %s
+// RUN: gangplank opt %s --lower-matrices --target desktop+matrices | FileCheck %s
 
 // CHECK-LABEL: gpu.func @together_matrices
 // CHECK: scf.for

@@ -1,5 +1,5 @@
-// RUN: gangplank opt %s -p 'builtin.module(gpu.module(lower-matrices))' | FileCheck %s --check-prefix=EMULATED
-// RUN: gangplank opt %s -p 'builtin.module(gpu.module(lower-matrices))' --target desktop+matrices | FileCheck %s
+// RUN: gangplank opt %s --lower-matrices | FileCheck %s --check-prefix=EMULATED
+// RUN: gangplank opt %s --lower-matrices --target desktop+matrices | FileCheck %s
 // RUN: gangplank compile %s --target desktop+matrices --emit mlir -o - | mlir-opt-22 | FileCheck %s --check-prefix=SPIRV
 
 // EMULATED-NOT: mma
