@@ -69,7 +69,7 @@ impl Session {
         let entry = parsed.select(selection)?;
         let Parsed { source, module } = &mut parsed;
         if device.is_none() {
-            driver::refuse_without_device(module).locate(source)?;
+            driver::lower_for_reference(module).locate(source)?;
         } else if let Some(&launch) = launches(module).difference(&launches_before).next() {
             call_offload_instead(module, launch).locate(source)?;
         }
