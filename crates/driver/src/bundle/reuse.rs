@@ -36,6 +36,8 @@ fn grants_all_of(own: &Target, other: &Target) -> bool {
             ..own.device
         } == other.device
         && own.env.limits.subgroup_size == other.env.limits.subgroup_size
+        // With wider subgroups, a kernel might have done without workgroup memory.
+        && own.env.limits.min_subgroup_size >= other.env.limits.min_subgroup_size
         && may_meet_fxc(own) == may_meet_fxc(other)
 }
 
