@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-const STAGES: [&str; 8] = [
+const STAGES: [&str; 9] = [
+    "tensors",
     "directives",
     "offload",
     "bounds",

@@ -12,6 +12,7 @@ use gangplank_abi::{Capability, Expr, SpirvVersion};
 use crate::affine::{AffineMap, IntegerSet};
 use crate::enums::{EnumDef, ParDim};
 use crate::layout::Table;
+use crate::resource::Resource;
 use crate::types::{Signedness, StridedLayout};
 use crate::{Type, TypeKind};
 
@@ -38,6 +39,8 @@ pub enum Attr {
     /// `dense<..>`: the shaped type, and the elements' bits in row-major order. A splat has one
     /// element, and a complex element is its two parts.
     Dense(Type, Arc<[u64]>),
+    /// `dense_resource<name>`: the shaped type, and the named bytes of its elements.
+    Resource(Type, Arc<Resource>),
     AffineMap(Arc<AffineMap>),
     IntegerSet(Arc<IntegerSet>),
     Strided(Arc<StridedLayout>),
@@ -54,8 +57,7 @@ pub enum Attr {
     Vce(Arc<Vce>),
     TargetEnv(Arc<TargetEnvAttr>),
     /// A typed value that we carry but never compute with, as it was written: an integer over 64
-    /// bits, a rare float, elements of those or of strings, `sparse<..>` and
-    /// `dense_resource<..>`.
+    /// bits, a rare float, elements of those or of strings, and `sparse<..>`.
     Verbatim(Arc<str>, Type),
     /// An attribute of a dialect that we don't know, as it was written.
     Opaque(Arc<str>),
@@ -113,7 +115,11 @@ impl Attr {
 
     /// The type of a number or of elements.
     pub fn ty(&self) -> Option<Type> {
-        if let Self::Scalar(_, ty) | Self::Dense(ty, _) | Self::Verbatim(_, ty) = *self {
+        if let Self::Scalar(_, ty)
+        | Self::Dense(ty, _)
+        | Self::Resource(ty, _)
+        | Self::Verbatim(_, ty) = *self
+        {
             Some(ty)
         } else {
             None

@@ -4,6 +4,7 @@
 pub mod acc;
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod builtin;
 pub mod cf;
 pub mod complex;
@@ -13,12 +14,14 @@ pub mod func;
 pub mod gangplank;
 pub mod gpu;
 pub mod index;
+pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod omp;
 pub mod scf;
 pub mod spirv;
+pub mod tensor;
 pub mod ub;
 pub mod vector;
 
@@ -44,6 +47,7 @@ dialects! {
     Acc acc,
     Affine affine,
     Arith arith,
+    Bufferization bufferization,
     Builtin builtin,
     Cf cf,
     Complex complex,
@@ -53,12 +57,14 @@ dialects! {
     Gangplank gangplank,
     Gpu gpu,
     Index index,
+    Linalg linalg,
     Llvm llvm,
     Math math,
     MemRef memref,
     Omp omp,
     Scf scf,
     Spirv spirv,
+    Tensor tensor,
     Ub ub,
     Vector vector,
 }

@@ -229,6 +229,21 @@ enums! {
     IteratorType, ITERATOR_TYPE: Storage::Angled("vector.iterator_type") => {
         Parallel "parallel", Reduction "reduction",
     }
+    LinalgIterator, LINALG_ITERATOR: Storage::Angled("linalg.iterator_type") => {
+        Parallel "parallel", Reduction "reduction",
+    }
+    /// How a named op converts integers.
+    TypeFn, TYPE_FN: Storage::Angled("linalg.type_fn") => {
+        Signed "cast_signed", Unsigned "cast_unsigned",
+    }
+    ElementwiseKind, ELEMENTWISE_KIND: Storage::Angled("linalg.elementwise_kind") => {
+        Exp "exp", Log "log", Abs "abs", Ceil "ceil", Floor "floor", Negf "negf",
+        Reciprocal "reciprocal", Round "round", Sqrt "sqrt", Rsqrt "rsqrt", Square "square",
+        Tanh "tanh", Erf "erf", Add "add", Sub "sub", Mul "mul", Div "div",
+        DivUnsigned "div_unsigned", MaxSigned "max_signed", MinSigned "min_signed",
+        MaxUnsigned "max_unsigned", MinUnsigned "min_unsigned", Powf "powf", Select "select",
+    }
+    WinogradFmr, WINOGRAD_FMR: Storage::Int(Type::I32) => { F23 "F_2_3", F43 "F_4_3", F25 "F_2_5" }
     /// In the order of [`CombiningKind`].
     AllReduceOperation, ALL_REDUCE_OPERATION: Storage::Spaced("gpu.all_reduce_op") => {
         Add "add", Mul "mul", MinUi "minui", MinSi "minsi", MinNumF "minnumf", MaxUi "maxui",

@@ -17,6 +17,7 @@ pub mod layout;
 pub mod op_def;
 pub mod parse;
 pub mod print;
+pub mod resource;
 pub mod signature;
 pub mod source;
 pub mod syntax;

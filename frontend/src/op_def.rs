@@ -5,6 +5,7 @@
 //! the [tables](crate::dialects) and their [signatures](crate::signature) import one another.
 
 use crate::dialects::Dialect;
+use crate::dialects::linalg::Definition;
 use crate::signature::Signature;
 use crate::verify::Rule;
 
@@ -138,6 +139,8 @@ pub struct OpDef {
     pub terminator: Option<OpKind>,
     /// The dialect whose prefix the ops directly inside it may leave out.
     pub default_dialect: &'static str,
+    /// The `linalg.generic` that a named op stands for.
+    pub definition: Option<Definition>,
     pub rule: Option<Rule>,
     /// What a float op computes, for the constant folder and the host.
     pub operation: Option<gangplank_abi::scalar::Operation>,
@@ -176,6 +179,7 @@ pub const fn op() -> OpDef {
         parents: &[],
         terminator: None,
         default_dialect: "",
+        definition: None,
         rule: None,
         operation: None,
     }

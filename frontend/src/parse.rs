@@ -16,6 +16,7 @@ mod top_level;
 mod types;
 
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,7 @@ pub use self::names::{Argument, Operand};
 pub use self::origin::{Origin, origin};
 use self::parts::Parts;
 use self::top_level::Aliases;
+use crate::resource::Resource;
 use crate::{Diagnostic, Ir, Loc, Module, Result, Source, Type};
 
 /// How deep regions, types and attributes may nest, all counted together. Everything that recurses
@@ -105,6 +107,7 @@ pub struct Parser<'a> {
     reads_fir: bool,
     depth: usize,
     aliases: Aliases<'a>,
+    resources: FxHashMap<String, Arc<Resource>>,
     names: Names<'a>,
     /// Shaped types by their text.
     types: FxHashMap<&'a str, Type>,
@@ -123,6 +126,7 @@ impl<'a> Parser<'a> {
             reads_fir: false,
             depth: 0,
             aliases: Aliases::default(),
+            resources: FxHashMap::default(),
             names: Names::default(),
             types: FxHashMap::default(),
             op: Parts::default(),

@@ -5,6 +5,7 @@ mod attrs;
 mod floats;
 mod format;
 mod names;
+mod resources;
 mod tokens;
 mod types;
 
@@ -96,6 +97,9 @@ impl<'a> Printer<'a> {
         printer.operation(op, "builtin");
         printer.out.push('\n');
         printer.add_side_text(op);
+        if ir.parent_op(op).is_none() {
+            resources::write_used(&mut printer.out, ir, op);
+        }
         printer.out
     }
 

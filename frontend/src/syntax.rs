@@ -11,6 +11,7 @@ pub(crate) mod dlti;
 pub(crate) mod format;
 pub mod functions;
 mod gpu;
+mod linalg;
 mod omp;
 mod shared;
 mod spirv;
@@ -80,6 +81,7 @@ static DIALECTS: &[&DialectSyntax] = &[
     &dlti::SYNTAX,
     &functions::SYNTAX,
     &gpu::SYNTAX,
+    &linalg::SYNTAX,
     &spirv::SYNTAX,
     &omp::SYNTAX,
     &target_env::SYNTAX,

@@ -25,7 +25,7 @@ pub enum TypeKind {
         element: Type,
         space: Option<Attr>,
     },
-    /// Read and printed, but never compiled. The shape is `None` if it is unranked.
+    /// The shape is `None` if it is unranked.
     Tensor {
         shape: Option<Extents>,
         element: Type,
@@ -284,10 +284,15 @@ impl Type {
     }
 
     /// The number of elements in a static [`shape`](Self::shape).
-    pub(crate) fn static_len(self) -> Option<usize> {
+    pub fn static_len(self) -> Option<usize> {
         self.shape()?
             .iter()
             .try_fold(1usize, |len, &size| len.checked_mul(size? as usize))
+    }
+
+    /// Ranked or not.
+    pub fn is_tensor(self) -> bool {
+        matches!(self.0, TypeKind::Tensor { .. })
     }
 
     /// Ranked or not.

@@ -57,3 +57,12 @@ func.func @data(%m: memref<?xi32>, %n: index) {
   gangplank.data_exit %clause : memref<?xi32>
   return
 }
+
+func.func @generated(%n: index, %x: f32) {
+  %row = gangplank.generate "linalg.fill" [%n] {
+  ^bb0(%i: index):
+    gangplank.yield %x : f32
+  } : tensor<?xf32>
+  %same = gangplank.reshape %row[%n] : tensor<?xf32> to tensor<?xf32>
+  return
+}

@@ -14,6 +14,8 @@ pub mod analysis;
 pub mod transforms;
 
 // The stages, in the order in which a program meets them. No stage imports another.
+pub mod tensors;
+
 pub mod directives;
 
 pub mod offload;

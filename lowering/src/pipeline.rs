@@ -5,8 +5,8 @@
 
 use crate::manager::Pipeline;
 use crate::{
-    Pass, analysis, bounds, directives, kernel, legalize, offload, schedule, to_spirv, transforms,
-    workarounds,
+    Pass, analysis, bounds, directives, kernel, legalize, offload, schedule, tensors, to_spirv,
+    transforms, workarounds,
 };
 
 /// What the user has allowed to change results.
@@ -20,15 +20,27 @@ pub struct Numerics {
     pub unchecked: bool,
 }
 
-/// On the whole module, before [`host`] and before the CPU reference: leaves no OpenACC or OpenMP
-/// directive. The reference does without the dependence analysis, so that it can judge it.
+/// On the whole module: leaves no tensor, and no `linalg` op.
+fn tensors(fuses: bool) -> Pipeline {
+    Pipeline::of(&[&tensors::expand::PASS, &tensors::shapes::PASS])
+        .pass_if(fuses, &tensors::fuse::PASS)
+        .pass(&tensors::bufferize::PASS)
+}
+
+/// On the whole module, before [`host`] and before the CPU reference: leaves no tensor, and no
+/// OpenACC or OpenMP directive. The reference does without fusion and the dependence analysis, so
+/// that it can judge them.
 pub fn directives(for_reference: bool) -> Pipeline {
-    directives_with(&[("analyze", if for_reference { "false" } else { "true" })])
+    let analyze = if for_reference { "false" } else { "true" };
+    tensors(!for_reference).then(directives_with(&[("analyze", analyze)]))
 }
 
 /// The same for a run that is checked, which must see every access that the source makes.
 pub fn directives_for_checking() -> Pipeline {
-    directives_with(&[("analyze", "false"), ("simplify", "false")])
+    tensors(false).then(directives_with(&[
+        ("analyze", "false"),
+        ("simplify", "false"),
+    ]))
 }
 
 fn directives_with(options: &[(&str, &str)]) -> Pipeline {

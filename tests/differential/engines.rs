@@ -25,6 +25,14 @@ const TO_LLVM: &str = "--lower-vector-mask --lower-vector-multi-reduction \
     --convert-math-to-libm \
     --convert-vector-to-llvm --convert-arith-to-llvm --convert-to-llvm \
     --reconcile-unrealized-casts";
+/// Copying before every write leaves nothing to upstream's analysis of what can be done in place.
+pub const TO_LOOPS: &[&str] = &[
+    "--convert-elementwise-to-linalg",
+    "--one-shot-bufferize=copy-before-write allow-return-allocs-from-loops",
+    "--convert-linalg-to-loops",
+    "--scf-forall-to-for",
+    "--expand-strided-metadata",
+];
 /// LLVM would retype an `i16` phi beside a bitcast as `bf16`, and then change those of its values
 /// that look like a NaN.
 const RUNNER: &str = "-e main --entry-point-result=void --cgp-optimize-phi-types=false \
@@ -82,6 +90,21 @@ pub fn parallelized(source: &Source) -> Result<Source, String> {
         let text = print(&module.ir, module.root, &PrintOptions::default());
         Ok(Source::new(source.name(), text))
     })
+}
+
+/// A program with tensors on the CPU reference: as that takes it, or with the fusion that a device
+/// gets.
+pub fn reference_with_tensors(source: &Source, fuses: bool) -> Printed {
+    let mut module = read(source)?;
+    without_panic(|| {
+        let lowered = if fuses {
+            driver::lower_directives(&mut module)
+        } else {
+            driver::lower_for_reference(&mut module)
+        };
+        lowered.map_err(|error| error.render(source))
+    })?;
+    reference(source, module)
 }
 
 /// A device that stays open from one program to the next.
@@ -162,7 +185,7 @@ impl Gpu {
 
 /// Runs them in one process, since it is slow to start. A batch that fails is halved, to find who
 /// is to blame.
-pub fn mlir_runner(programs: &[&str]) -> Vec<Printed> {
+pub fn mlir_runner(programs: &[&str], first_passes: &[&str]) -> Vec<Printed> {
     let mut module = String::new();
     let mut calls = String::new();
     for (number, program) in programs.iter().enumerate() {
@@ -177,8 +200,8 @@ pub fn mlir_runner(programs: &[&str]) -> Vec<Printed> {
     let module = format!(
         "{module}func.func private @expm1(f64) -> f64\nfunc.func @main() {{\n{calls}return\n}}\n"
     );
-    match pipe("mlir-opt-22", TO_LLVM, &module)
-        .and_then(|lowered| pipe("mlir-runner-22", RUNNER, &lowered))
+    match pipe("mlir-opt-22", first_passes, TO_LLVM, &module)
+        .and_then(|lowered| pipe("mlir-runner-22", &[], RUNNER, &lowered))
     {
         Ok(output) => output
             .split_terminator(&format!("{SEPARATOR}\n"))
@@ -187,15 +210,16 @@ pub fn mlir_runner(programs: &[&str]) -> Vec<Printed> {
         Err(error) if programs.len() == 1 => vec![Err(error)],
         Err(_) => programs
             .chunks(programs.len().div_ceil(2))
-            .flat_map(mlir_runner)
+            .flat_map(|half| mlir_runner(half, first_passes))
             .collect(),
     }
 }
 
 /// Both tools read all of their input before they write.
-fn pipe(tool: &str, arguments: &str, input: &str) -> Result<String, String> {
+fn pipe(tool: &str, first: &[&str], arguments: &str, input: &str) -> Result<String, String> {
     let mut command = Command::new(tool);
     command
+        .args(first)
         .args(arguments.split_whitespace())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

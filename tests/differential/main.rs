@@ -11,6 +11,7 @@ mod generate;
 #[path = "../support/pages.rs"]
 mod pages;
 mod sequential;
+mod tensors;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +33,9 @@ const QUICK_NESTS: u64 = 30;
 const QUICK_SEQUENTIAL_NESTS: u64 = 60;
 /// The checker sees the races of every such nest, so only every so many need a device.
 const SEQUENTIAL_ON_DEVICE_EVERY: u64 = 5;
+const QUICK_TENSORS: u64 = 60;
+/// Every so many programs with tensors also run on Vulkan, where each has many kernels to compile.
+const TENSORS_ON_VULKAN_EVERY: u64 = 15;
 /// A run of this many programs must hold every op.
 const LONG_RUN: u64 = 5000;
 /// What LLVM prints when it crashes while translating a program.
@@ -67,7 +71,15 @@ fn main() {
     let sequential = Trial::test("parallelized_nests_agree", move || {
         Ok(run_sequential(first, nests)?)
     });
-    libtest_mimic::run(&Arguments::from_args(), vec![trial, dense, sequential]).exit();
+    let count = setting("GANGPLANK_PROGRAMS", QUICK_TENSORS);
+    let tensors = Trial::test("tensor_programs_agree", move || {
+        Ok(run_tensors(first, count)?)
+    });
+    libtest_mimic::run(
+        &Arguments::from_args(),
+        vec![trial, dense, sequential, tensors],
+    )
+    .exit();
 }
 
 /// Each nest as it is, against what `parallelize-loops` makes of it whatever the gain.
@@ -112,6 +124,62 @@ fn run_sequential(first: u64, count: u64) -> Result<(), String> {
         Err("too few nests were offloaded to show anything".into())
     } else {
         Ok(())
+    }
+}
+
+/// Each program without fusion and with it, against `mlir-runner` and upstream's bufferization.
+fn run_tensors(first: u64, count: u64) -> Result<(), String> {
+    let mut vulkan = Gpu::new("vulkan");
+    let mut report = Report::default();
+    for seeds in (first..first + count).collect::<Vec<_>>().chunks(BATCH) {
+        let texts: Vec<String> = seeds
+            .iter()
+            .map(|&seed| tensors::generate(seed, true))
+            .collect();
+        let batch: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let outputs = report.timed("mlir-runner", || {
+            engines::mlir_runner(&batch, engines::TO_LOOPS)
+        });
+        assert_eq!(outputs.len(), seeds.len(), "mlir-runner stopped early");
+        for (&seed, wanted) in seeds.iter().zip(outputs) {
+            let text = tensors::generate(seed, false);
+            let program = Program {
+                text,
+                cells: Vec::new(),
+            };
+            let source = source(seed, &program);
+            let mut runs = Vec::new();
+            for (how, fuses) in [("--device cpu", false), ("fusion", true)] {
+                let found = report.timed("reference", || {
+                    engines::reference_with_tensors(&source, fuses)
+                });
+                runs.push((how.to_owned(), found));
+            }
+            if seed.is_multiple_of(TENSORS_ON_VULKAN_EVERY) {
+                let target = TARGETS[seed as usize % TARGETS.len()];
+                let class = CLASSES[seed as usize % CLASSES.len()];
+                let found = report.timed("vulkan", || {
+                    vulkan.run_as(&source, target, class, Parameters::default())
+                });
+                runs.push((format!("{target} as a {class:?}"), found));
+            }
+            for (how, found) in runs {
+                if found.is_err() || found != wanted {
+                    report.fail(
+                        seed,
+                        &how,
+                        &program,
+                        &format!("{found:?} instead of {wanted:?}"),
+                    );
+                }
+            }
+        }
+    }
+    println!("{count} programs with tensors; {:.1?}", report.times);
+    if report.failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("these seeds failed: {:?}", report.failed))
     }
 }
 
@@ -214,7 +282,7 @@ fn run(first: u64, count: u64) -> Result<(), String> {
             .iter()
             .map(|case| case.upstream.text.as_str())
             .collect();
-        let outputs = report.timed("mlir-runner", || engines::mlir_runner(&texts));
+        let outputs = report.timed("mlir-runner", || engines::mlir_runner(&texts, &[]));
         assert_eq!(outputs.len(), cases.len(), "mlir-runner stopped early");
         for (case, printed) in cases.iter().zip(outputs) {
             if printed

@@ -136,6 +136,23 @@ ops! { Gangplank;
         .is(Traits::CONVERGENT)
         .format("$dims $values `:` functional-type($values, $results) $body attr-dict")
         .verify(rules::all_reduce);
+    /// Tensors of these `sizes`, whose elements at each position are what the body yields for it.
+    /// `origin` names the op of the source that it stands for.
+    GENERATE "gangplank.generate" => op()
+        .operands("sizes: index*")
+        .results("results: tensor*")
+        .attrs("origin: string")
+        .regions("body: block")
+        .is(Traits::PARTIAL)
+        .format("$origin ` ` `[` $sizes `]` $body attr-dict `:` type($results)")
+        .verify(rules::generate);
+    /// The elements of `source` in row-major order, as a tensor of other `sizes`.
+    RESHAPE "gangplank.reshape" => op()
+        .operands("source: any-tensor, sizes: index*")
+        .results("result: tensor")
+        .is(Traits::PARTIAL)
+        .format("$source `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
+        .verify(rules::reshape);
     YIELD "gangplank.yield" => op()
         .operands("values: any*")
         .is(Traits::PURE)

@@ -2,10 +2,9 @@
 
 mod access;
 pub(super) mod rules;
-mod view_rules;
+pub(super) mod view_rules;
 
 pub use self::access::Access;
-use crate::attr::DYNAMIC;
 use crate::op_def::{AccessKind, OpDef, op, ops, pure, terminator};
 use crate::{Attr, Ir, Op, Traits};
 
@@ -200,12 +199,9 @@ ops! { MemRef;
 /// and it makes no difference which of several.
 pub fn kept_dimensions(ir: &Ir, subview: Op) -> Vec<usize> {
     let shape = ir.ty(ir.result(subview)).shape().expect("it is ranked");
-    let mut shape = shape.iter().map(|size| size.unwrap_or(DYNAMIC)).peekable();
+
     let sizes = ir
         .attr(subview, "static_sizes")
         .and_then(Attr::as_dense_array);
-    let sizes = sizes.expect("the row requires it");
-    (0..sizes.len())
-        .filter(|&dimension| shape.next_if_eq(&sizes[dimension]).is_some())
-        .collect()
+    super::tensor::kept_dimensions(sizes.expect("the row requires it"), &shape)
 }

@@ -15,6 +15,7 @@ pub(crate) struct SideText {
     /// Whole definitions, by name. Locations and whatever else is kept as written may still refer
     /// to them.
     pub(crate) aliases: IndexMap<Box<str>, Box<str>, FxBuildHasher>,
+    /// The groups of resources other than those of `dense_resource`.
     pub(crate) resources: Vec<Box<str>>,
 }
 

@@ -1,7 +1,7 @@
 //! Numbers, `array<..>` and `dense<..>`.
 
 use super::Parser;
-use super::lexer::{Number, hex_byte};
+use super::lexer::Number;
 use crate::attr::{sign_extend, truncate};
 use crate::types::Signedness;
 use crate::{Attr, Diagnostic, Result, Type, TypeKind};
@@ -120,6 +120,11 @@ impl Parser<'_> {
     pub(super) fn elements(&mut self, known_type: Option<Type>) -> Result<Attr> {
         let start = self.loc();
         let keyword = self.keyword()?;
+        if keyword == "dense_resource" {
+            let name = self.within("<>", |p| p.keyword_or_string())?;
+            let (ty, _) = self.elements_type(known_type)?;
+            return Ok(Attr::Resource(ty, self.resource(&name)));
+        }
         let at_values = self.lexer;
         self.expect("<")?;
         while !self.eat(">") {
@@ -131,13 +136,7 @@ impl Parser<'_> {
             }
         }
         let written = self.since(start);
-        let type_loc = self.loc();
-        let ty = known_type.map_or_else(|| self.colon_type(), Ok)?;
-        let shape: Option<Vec<i64>> = ty
-            .static_len()
-            .and_then(|_| ty.shape()?.into_iter().collect());
-        let shape = shape
-            .ok_or_else(|| Diagnostic::new(type_loc, "elements need a type of static shape"))?;
+        let (ty, shape) = self.elements_type(known_type)?;
         let scalar = match *ty.element().kind() {
             TypeKind::Complex(part) if part.bits() > Some(1) => part,
             _ => ty.element(),
@@ -149,6 +148,19 @@ impl Parser<'_> {
         let values = self.within("<>", |p| p.element_values(&shape, ty))?;
         self.lexer = end;
         Ok(Attr::dense(ty, values))
+    }
+
+    /// The type that follows some elements unless it is known, and its sizes.
+    fn elements_type(&mut self, known_type: Option<Type>) -> Result<(Type, Vec<i64>)> {
+        let loc = self.loc();
+        let ty = known_type.map_or_else(|| self.colon_type(), Ok)?;
+        match ty
+            .static_len()
+            .and_then(|_| ty.shape()?.into_iter().collect())
+        {
+            Some(shape) => Ok((ty, shape)),
+            None => Err(Diagnostic::new(loc, "elements need a type of static shape")),
+        }
     }
 
     fn element_values(&mut self, shape: &[i64], ty: Type) -> Result<Vec<u64>> {
@@ -201,13 +213,7 @@ impl Parser<'_> {
     /// `"0x.."`: little-endian bytes, of all elements or of one. Booleans take a bit each.
     fn hex_elements(&mut self, len: usize, element: Type) -> Result<Vec<u64>> {
         let loc = self.loc();
-        let text = self.string_bytes()?;
-        let bytes: Option<Vec<u8>> = text
-            .strip_prefix(b"0x")
-            .and_then(|digits| digits.chunks(2).map(hex_byte).collect());
-        let bytes = bytes.ok_or_else(|| {
-            Diagnostic::new(loc, "expected a string of hex digits that starts with `0x`")
-        })?;
+        let bytes = self.hex_string()?;
         let (scalar, parts) = element.parts();
         let width = scalar.bits().unwrap_or(64);
         let size = width.div_ceil(8).max(1) as usize;

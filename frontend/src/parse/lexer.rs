@@ -329,6 +329,37 @@ impl<'a> Lexer<'a> {
         Ok(bytes.into())
     }
 
+    /// The bytes that `"0x.."` spells. A model's weights are most of its text, so the loop has no
+    /// branch: a bad digit sets high bits, which are tested at the end.
+    pub(super) fn hex_string(&mut self) -> Result<Vec<u8>> {
+        const VALUES: [u8; 256] = {
+            let mut values = [u8::MAX; 256];
+            let mut digit = 0;
+            while digit < 16 {
+                values[b"0123456789abcdef"[digit] as usize] = digit as u8;
+                values[b"0123456789ABCDEF"[digit] as usize] = digit as u8;
+                digit += 1;
+            }
+            values
+        };
+        let loc = self.loc();
+        let text = self.string_bytes()?;
+        let (pairs, odd) = text.get(2..).unwrap_or_default().as_chunks::<2>();
+        let mut seen = 0;
+        let byte = |pair: &[u8; 2]| {
+            let high = VALUES[usize::from(pair[0])];
+            let low = VALUES[usize::from(pair[1])];
+            seen |= high | low;
+            high << 4 | low
+        };
+        let bytes = pairs.iter().map(byte).collect();
+        if !text.starts_with(b"0x") || !odd.is_empty() || seen > 0xf {
+            let message = "expected a string of hex digits that starts with `0x`";
+            return Err(Diagnostic::new(loc, message));
+        }
+        Ok(bytes)
+    }
+
     pub fn string(&mut self) -> Result<Cow<'a, str>> {
         let loc = self.loc();
         let text = match self.string_bytes()? {
@@ -365,7 +396,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-pub(super) fn hex_byte(digits: &[u8]) -> Option<u8> {
+fn hex_byte(digits: &[u8]) -> Option<u8> {
     let [high, low] = *digits else { return None };
     Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
 }

@@ -46,12 +46,25 @@ static OPS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
 
 /// Ops of older releases, and what took their place. Where only the name changed, the old one is
 /// still read.
-const RENAMED: [(&str, &str); 3] = [
+const RENAMED: [(&str, &str); 4] = [
+    ("bufferization.to_memref", "bufferization.to_buffer"),
     ("arith.maxf", "arith.maximumf"),
     ("arith.minf", "arith.minimumf"),
     ("math.abs", "math.absf"),
 ];
-const REPLACED: [(&str, &str); 2] = [
+const REPLACED: [(&str, &str); 8] = [
+    (
+        "linalg.matmul_transpose_a",
+        "linalg.matmul indexing_maps = [..]",
+    ),
+    (
+        "linalg.matmul_transpose_b",
+        "linalg.matmul indexing_maps = [..]",
+    ),
+    ("linalg.elemwise_unary", "linalg.elementwise"),
+    ("linalg.elemwise_binary", "linalg.elementwise"),
+    ("tensor.pack", "linalg.pack"),
+    ("tensor.unpack", "linalg.unpack"),
     ("vector.splat", "vector.broadcast"),
     ("scf.foreach_thread", "scf.forall"),
 ];
@@ -85,6 +98,28 @@ fn is_known_dialect(prefix: &str) -> bool {
         .any(|dialect| !dialect.is_for_fortran() && split_name(dialect.ops()[0].name).0 == prefix)
 }
 
+/// How to turn the dialect of a framework into one that we read.
+fn conversion_help(prefix: &str) -> Option<&'static str> {
+    match prefix {
+        "tosa" => Some(
+            "convert it to linalg with `mlir-opt FILE --tosa-to-linalg-pipeline --tosa-to-arith \
+             --tosa-to-tensor --tosa-to-scf --canonicalize`",
+        ),
+        "stablehlo" | "chlo" | "vhlo" => Some(
+            "convert it to linalg with `iree-opt FILE \
+             --iree-stablehlo-input-transformation-pipeline`, from `pip install \
+             iree-base-compiler`",
+        ),
+        "torch" => Some(
+            "convert it to linalg with `iree-opt FILE --torch-function-to-torch-backend-pipeline \
+             --torch-backend-to-linalg-on-tensors-backend-pipeline`, from `pip install \
+             iree-base-compiler`; if it comes from ONNX, the first flag is \
+             `--torch-onnx-to-torch-backend-pipeline`",
+        ),
+        _ => None,
+    }
+}
+
 #[cold]
 fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
     let (prefix, _) = split_name(name);
@@ -100,15 +135,13 @@ fn unknown_op(name: &str, loc: Loc, generic: bool) -> Diagnostic {
             "it is from an older MLIR, and is now '{successor}'"
         ));
     }
+    if let Some(help) = conversion_help(prefix) {
+        return error.with_help(help);
+    }
     let suggested = error
         .clone()
         .with_suggestion(name, input_ops().map(OpKind::name));
     match prefix {
-        "tensor" | "linalg" | "bufferization" | "tosa" => error.with_help(
-            "Gangplank reads loops over memrefs; lower to those first with `mlir-opt FILE \
-             --one-shot-bufferize=bufferize-function-boundaries \
-             --convert-linalg-to-parallel-loops`",
-        ),
         _ if prefix.is_empty() || is_known_dialect(prefix) || suggested.help.is_some() => suggested,
         _ if generic => error.with_help(
             "`gangplank opt --allow-unregistered-dialect` keeps ops of \
@@ -195,6 +228,13 @@ impl<'a> Parser<'a> {
                 .insert(loc, location.into());
         }
         Ok(op)
+    }
+
+    /// The name of an op, with nothing of the op after it.
+    pub(crate) fn op_name(&mut self) -> Result<OpKind> {
+        let loc = self.loc();
+        let name = self.keyword()?;
+        op_named(name).ok_or_else(|| unknown_op(name, loc, false))
     }
 
     fn custom_op(&mut self) -> Result<Op> {

@@ -10,7 +10,9 @@ use crate::signature::{
     Arity, Constraint, Derivation, OPERAND_SEGMENTS, RESULT_SEGMENTS, Signature,
 };
 use crate::syntax::format::Slots;
-use crate::{Attr, Block, Diagnostic, Loc, NewOp, Op, OpKind, Result, Type};
+use crate::{
+    Attr, Block, Builder, Diagnostic, Loc, NewOp, Op, OpKind, Position, Result, Type, Value,
+};
 
 pub(super) type Blocks = SmallVec<[Block; 2]>;
 
@@ -101,6 +103,25 @@ impl<'a> Parser<'a> {
     /// The first type that was given for a field.
     pub fn type_of(&self, field: &str) -> Option<Type> {
         self.op.types_in(self.slots(field)).next()
+    }
+
+    /// All the types that were given for a field.
+    pub fn types_of(&self, field: &str) -> Vec<Type> {
+        self.op.types_in(self.slots(field)).collect()
+    }
+
+    /// Gives the op a first region that the text leaves out, with arguments of these `types`.
+    pub fn build_region<T>(
+        &mut self,
+        types: &[Type],
+        fill: impl FnOnce(&mut Builder, &[Value]) -> T,
+    ) -> T {
+        let block = self.ir.create_block();
+        let arguments = types.iter().map(|&ty| self.ir.add_argument(block, ty));
+        let arguments: Vec<Value> = arguments.collect();
+        self.op.regions.push((0, Blocks::from_elem(block, 1)));
+        let mut b = Builder::new(&mut self.ir, Position::End(block), self.op.loc);
+        fill(&mut b, &arguments)
     }
 
     pub fn add_successor(&mut self, block: Block) {

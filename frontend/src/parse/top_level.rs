@@ -1,9 +1,12 @@
 //! What stands outside all ops: aliases and resources.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Parser;
 use crate::dialects::builtin;
+use crate::resource::Resource;
 use crate::{Attr, Diagnostic, Loc, Module, NewOp, Result};
 
 /// How many bytes all uses of aliases may stand for: this, and `EXPANSION_FACTOR` times the input
@@ -120,21 +123,59 @@ impl Parser<'_> {
             .map(|()| value)
     }
 
-    /// `{-# .. #-}`.
+    /// The resource of this name, which has no bytes until they are read.
+    pub(super) fn resource(&mut self, name: &str) -> Arc<Resource> {
+        let entry = self.resources.entry(name.to_owned());
+        let new = || Arc::new(Resource::new(name, None));
+        Arc::clone(entry.or_insert_with(new))
+    }
+
+    /// `{-# .. #-}`. It holds sections, which hold groups. One group has the bytes of
+    /// `dense_resource`s, and the others are kept as written.
     fn resources(&mut self) -> Result<()> {
-        let start = self.loc();
         self.expect("{-#")?;
         while !self.eat("#-}") {
-            self.keyword()?;
+            let section = self.keyword()?;
             self.expect(":")?;
-            if !self.at("{") {
-                return Err(self.expected("'{'"));
-            }
-            self.skip_brackets()?;
+            self.delimited("{}", |p| {
+                let start = p.loc();
+                let group = p.keyword_or_string()?;
+                p.expect(":")?;
+                if section == "dialect_resources" && group == "builtin" {
+                    return p.delimited("{}", Self::blob).map(drop);
+                }
+                if !p.at("{") {
+                    return Err(p.expected("'{'"));
+                }
+                p.skip_brackets()?;
+                let text = format!("{{-# {section}: {{{}}} #-}}", p.since(start));
+                p.ir.side_text_mut().resources.push(text.into());
+                Ok(())
+            })?;
             self.eat(",");
         }
-        let text = self.since(start);
-        self.ir.side_text_mut().resources.push(text.into());
         Ok(())
+    }
+
+    /// `name: "0x.."`. The first four bytes are an alignment.
+    fn blob(&mut self) -> Result<()> {
+        let loc = self.loc();
+        let name = self.keyword_or_string()?;
+        self.expect(":")?;
+        let problem = match self.hex_string()?.split_first_chunk() {
+            Some((&alignment, bytes))
+                if self
+                    .resource(&name)
+                    .fill(bytes.into(), u32::from_le_bytes(alignment)) =>
+            {
+                return Ok(());
+            }
+            Some(_) => "is already defined",
+            None => "must start with four bytes of alignment",
+        };
+        Err(Diagnostic::new(
+            loc,
+            format!("the resource '{name}' {problem}"),
+        ))
     }
 }

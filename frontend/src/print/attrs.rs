@@ -31,7 +31,7 @@ impl Display for Quoted<'_> {
     }
 }
 
-fn keyword_or_string(name: &str) -> impl Display {
+pub(super) fn keyword_or_string(name: &str) -> impl Display {
     let is_keyword = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.bytes().all(continues_identifier);
     from_fn(move |f| {
@@ -208,6 +208,9 @@ impl Attr {
                 }?;
                 f.write_str(">")
             }
+            Self::Resource(_, resource) => {
+                write!(f, "dense_resource<{}>", keyword_or_string(&resource.name))
+            }
             Self::Verbatim(text, _) => f.write_str(text),
             &Self::Scalar(bits, ty) => literal(bits, ty).fmt(f),
             _ => self.fmt(f),
@@ -220,7 +223,10 @@ impl Display for Attr {
         match self {
             Self::Unit => f.write_str("unit"),
             Self::Scalar(_, ty) if *ty == Type::I1 => self.without_type().fmt(f),
-            Self::Scalar(_, ty) | Self::Dense(ty, _) | Self::Verbatim(_, ty) => {
+            Self::Scalar(_, ty)
+            | Self::Dense(ty, _)
+            | Self::Resource(ty, _)
+            | Self::Verbatim(_, ty) => {
                 write!(f, "{} : {ty}", self.without_type())
             }
             Self::String(text) => Quoted(text).fmt(f),

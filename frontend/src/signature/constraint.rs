@@ -125,6 +125,8 @@ impl fmt::Display for Constraint {
                 let words = |name: &'static str| match name {
                     "any-memref" => "memref".into(),
                     "memref" => "ranked memref".into(),
+                    "any-tensor" => "tensor".into(),
+                    "tensor" => "ranked tensor".into(),
                     "int" => "signless integer".into(),
                     _ => name
                         .replace("any-int", "int")
@@ -163,6 +165,7 @@ impl Class {
             "vector" => Self::Where(|ty| ty.as_vector().is_some()),
             "memref" => Self::Where(|ty| ty.as_memref().is_some()),
             "any-memref" => Self::Where(Type::is_memref),
+            "any-tensor" => Self::Where(Type::is_tensor),
             "tensor" => {
                 Self::Where(|ty| matches!(ty.kind(), TypeKind::Tensor { shape: Some(_), .. }))
             }

@@ -40,7 +40,8 @@ func.func @faults(%c: i1, %i: i32, %l: i64, %n: index, %f: f32, %d: f64, %v: vec
   %0 = func.constant @callee : () -> () // error: needs results of types
   return %i : i32 // error: must be the last operation
   %0 = vector.splat %f : vector<4xf32> // error: now 'vector.broadcast'
-  %0 = linalg.index 0 : index // error: --one-shot-bufferize
+  %0 = linalg.index 0 : index // error: must be inside a structured op
+  %0 = stablehlo.abs %f : f32 // error: --iree-stablehlo-input-transformation-pipeline
   scf.if %c { cf.br ^nowhere } // error: undefined block
   scf.if %c { func.return } // error: expects regions to end with 'scf.yield'
   %0 = scf.if %c -> i32 { scf.yield %i : i32 } // error: must have an else block

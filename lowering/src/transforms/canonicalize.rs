@@ -171,6 +171,7 @@ impl Rewriter<'_> {
         let value = match kind.dialect() {
             _ if matches!(kind, arith::CONSTANT | ub::POISON) => return self.pool_existing(op),
             Dialect::Scf | Dialect::Cf | Dialect::Gangplank => return control::simplify(self, op),
+            Dialect::Math if let Some(square) = floats::square(self, op) => square,
             Dialect::Math | Dialect::Index => return fold::scalars(self, op),
             Dialect::Arith if fold::scalars(self, op).is_some() => return Some(()),
             Dialect::Arith => self.simplify_arith(op)?,

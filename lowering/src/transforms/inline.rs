@@ -96,6 +96,26 @@ pub fn inline_calls_except(
     inliner.inline_all(ir, op)
 }
 
+/// Inlines the calls inside each of `roots`, but for those to the functions in `kept` and those that
+/// host code can make as they are. The private functions of `module` that this leaves unused go.
+pub(crate) fn inline_where_possible(
+    ir: &mut Ir,
+    module: Op,
+    roots: &[Op],
+    kept: &[Op],
+) -> Result<()> {
+    let mut symbols = SymbolTable::default();
+    let mut inliner = Inliner::new(&mut symbols);
+    inliner.kept = kept;
+    for &root in roots {
+        inliner.inline_where_possible(ir, root)?;
+    }
+    symbol_dce::erase_unused(ir, module, |ir, symbol| {
+        symbol_dce::is_private(ir, symbol) && inliner.inlined.contains(&symbol)
+    });
+    Ok(())
+}
+
 /// How many ops there would be inside `op`, if every call were inlined.
 pub(crate) fn inlined_size(ir: &Ir, op: Op, symbols: &mut SymbolTable) -> Result<u64> {
     Ok(Inliner::new(symbols).measure(ir, op, 0)?.ops)

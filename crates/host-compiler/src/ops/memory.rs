@@ -20,6 +20,7 @@ use crate::{AccessKind as Kind, Compiled, Compiler, Extension};
 pub fn constant_bytes(value: &Attr, element: Element) -> Compiled<Arc<[u8]>> {
     let bytes = match value {
         Attr::Unit => vec![0; element.bytes() as usize],
+        Attr::Resource(ty, resource) => return resource.elements(*ty).cloned(),
         Attr::Dense(_, lanes) => element.to_bytes(lanes),
         _ => element.to_bytes(&words_of(value)?),
     };

@@ -113,3 +113,27 @@ pub(crate) fn data_clause(c: &Check) -> Result<()> {
         "has a user that is no data op",
     )
 }
+
+fn sizes_fit(c: &Check) -> Result<()> {
+    let rank = c.group("sizes").len();
+    let has_rank = |ty: Type| ty.shape().is_some_and(|shape| shape.len() == rank);
+    c.require(
+        c.result_types().all(has_rank),
+        "needs a size for each dimension of its results",
+    )
+}
+
+pub(crate) fn generate(c: &Check) -> Result<()> {
+    sizes_fit(c)?;
+    c.require(c.result_types().len() > 0, "needs a result")?;
+    c.expect_arguments(0, c.types(c.operands()))?;
+    c.expect_yields(0, gangplank::YIELD, c.result_types().map(Type::element))
+}
+
+pub(crate) fn reshape(c: &Check) -> Result<()> {
+    sizes_fit(c)?;
+    c.require(
+        c.ty("source").element() == c.ty("result").element(),
+        "cannot change the type of the elements",
+    )
+}

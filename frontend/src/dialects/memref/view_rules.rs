@@ -25,7 +25,7 @@ fn product(sizes: &[Extent]) -> Extent {
         .try_fold(1i64, |product, &size| product.checked_mul(size?))
 }
 
-fn extents(values: &[i64]) -> Extents {
+pub(crate) fn extents(values: &[i64]) -> Extents {
     values
         .iter()
         .map(|&value| (value != DYNAMIC).then_some(value))
@@ -160,23 +160,30 @@ fn slice(c: &Check, offsets: usize, rank: usize) -> Result<[Extents; 3]> {
     ])
 }
 
-pub(crate) fn subview(c: &Check) -> Result<()> {
-    let source = c.memref("source");
-    let mut layout = strided(c, same_memory(c)?.0)?;
-    let [offsets, sizes, steps] = slice(c, source.rank(), source.rank())?;
-    for (dim, stride) in layout.strides.iter_mut().enumerate() {
+/// The offsets, sizes and strides of a slice of `shape`, which must lie inside it.
+pub(crate) fn slice_of(c: &Check, shape: &[Extent]) -> Result<[Extents; 3]> {
+    let [offsets, sizes, steps] = slice(c, shape.len(), shape.len())?;
+    for dim in 0..shape.len() {
         if let (Some(limit), Some(first), Some(size @ 1..), Some(step)) =
-            (source.shape[dim], offsets[dim], sizes[dim], steps[dim])
+            (shape[dim], offsets[dim], sizes[dim], steps[dim])
         {
             let last = i128::from(first) + i128::from(size - 1) * i128::from(step);
             c.require(
                 first < limit && (0..limit.into()).contains(&last),
                 format_args!(
                     "slice along dimension {dim} runs out-of-bounds: from {first} to \
-                {last} in a size of {limit}"
+                     {last} in a size of {limit}"
                 ),
             )?;
         }
+    }
+    Ok([offsets, sizes, steps])
+}
+
+pub(crate) fn subview(c: &Check) -> Result<()> {
+    let mut layout = strided(c, same_memory(c)?.0)?;
+    let [offsets, sizes, steps] = slice_of(c, &c.memref("source").shape)?;
+    for (dim, stride) in layout.strides.iter_mut().enumerate() {
         layout.offset = layout
             .offset
             .zip(times(offsets[dim], *stride))
@@ -210,10 +217,10 @@ pub(crate) fn reinterpret_cast(c: &Check) -> Result<()> {
 }
 
 /// The dimensions of the expanded type that go into each dimension of the collapsed one.
-fn reassociation(
+pub(crate) fn reassociation(
     c: &Check,
-    expanded: &MemRefType,
-    collapsed: &MemRefType,
+    expanded: &[Extent],
+    collapsed: &[Extent],
 ) -> Result<Vec<Range<usize>>> {
     let mut groups: Vec<Range<usize>> = Vec::new();
     for group in c.list("reassociation").iter().filter_map(Attr::as_array) {
@@ -229,27 +236,25 @@ fn reassociation(
         groups.push(start..start + group.len());
     }
     c.require(
-        groups.len() == collapsed.rank(),
+        groups.len() == collapsed.len(),
         format_args!(
             "needs a reassociation group for each of {} dimension(s)",
-            collapsed.rank()
+            collapsed.len()
         ),
     )?;
-    let covered = groups
-        .last()
-        .map_or(product(&expanded.shape) == Some(1), |last| {
-            last.end == expanded.rank()
-        });
+    let covered = groups.last().map_or(product(expanded) == Some(1), |last| {
+        last.end == expanded.len()
+    });
     c.require(
         covered,
         format_args!(
             "needs its reassociation groups to cover all {} dimension(s)",
-            expanded.rank()
+            expanded.len()
         ),
     )?;
-    for (group, &size) in groups.iter().zip(&collapsed.shape) {
+    for (group, &size) in groups.iter().zip(collapsed) {
         c.require(
-            size == product(&expanded.shape[group.clone()]),
+            size == product(&expanded[group.clone()]),
             "needs each collapsed size to be the product of its group",
         )?;
     }
@@ -261,7 +266,7 @@ pub(crate) fn collapse_shape(c: &Check) -> Result<()> {
     let result = c.memref("result");
     let layout = strided(c, same_memory(c)?.0)?;
     let mut strides = Extents::new();
-    for group in reassociation(c, source, result)? {
+    for group in reassociation(c, &source.shape, &result.shape)? {
         let moving: Vec<_> = group
             .clone()
             .filter(|&dim| source.shape[dim] != Some(1))
@@ -296,7 +301,7 @@ pub(crate) fn expand_shape(c: &Check) -> Result<()> {
         "has an output shape that differs from its result's",
     )?;
     let mut strides: Extents = repeat_n(Some(1), result.rank()).collect();
-    for (group, &innermost) in reassociation(c, result, source)?
+    for (group, &innermost) in reassociation(c, &result.shape, &source.shape)?
         .into_iter()
         .zip(&layout.strides)
     {

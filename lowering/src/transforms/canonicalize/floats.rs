@@ -2,6 +2,7 @@
 //! flags allow.
 
 use gangplank_frontend::dialects::arith::*;
+use gangplank_frontend::dialects::math;
 use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{NewOp, Op, Value};
@@ -35,6 +36,18 @@ pub(super) fn simplify(r: &mut Rewriter, op: Op, lhs: Value, rhs: Value) -> Opti
         }
         _ => None,
     }
+}
+
+/// A second power is one product, which is correctly rounded and needs no routine.
+pub(super) fn square(r: &mut Rewriter, op: Op) -> Option<Value> {
+    let (math::FPOWI, &[base, exponent]) = (r.kind(op), r.operands(op)) else {
+        return None;
+    };
+    if r.signed(exponent)? != 2 {
+        return None;
+    }
+    let product = NewOp::new(MULF).operands(&[base, base]);
+    Some(r.build(op, product.attrs(r.attrs(op)).result(r.ty(base))))
 }
 
 /// The bits of `1 / value`, if that is exact or may be `rounded`, and no device would flush it to
