@@ -1,5 +1,8 @@
 //! One open device, with its data environment.
 
+pub mod retained;
+pub mod tables;
+
 use std::ops::Range;
 
 use gangplank_abi::DataActions;
@@ -9,13 +12,13 @@ use gangplank_runtime::raw::{
 };
 use rustc_hash::FxHashMap;
 
+use self::retained::Retained;
+use self::tables::Uploaded;
 use crate::address::{self, is_on_device};
 use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
 use crate::profile::{WANTED, interlude};
-use crate::retained::Retained;
-use crate::tables::Uploaded;
 use crate::transfer::Transfers;
 
 #[derive(Clone, Copy)]

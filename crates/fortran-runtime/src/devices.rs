@@ -2,6 +2,7 @@
 
 mod choice;
 mod followed;
+pub mod ranks;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -55,7 +56,7 @@ pub fn is_any_open() -> bool {
     IS_ANY_OPEN.load(Ordering::Relaxed)
 }
 
-pub fn variable(name: &str) -> Option<String> {
+fn variable(name: &str) -> Option<String> {
     std::env::var_os(name)
         .map(|value| value.to_string_lossy().trim().to_owned())
         .filter(|value| !value.is_empty())
@@ -163,6 +164,22 @@ impl Devices {
             device.data.forget(transfers, host.clone())?;
         }
         Ok(())
+    }
+
+    /// The host is about to read these bytes, or to write them.
+    pub fn touch(&mut self, host: Range<u64>, writes: bool) -> Result {
+        self.all_opened()
+            .try_for_each(|device| device.touch(host.clone(), writes))
+    }
+
+    /// Releases what any device but the active one retains, since that takes its data from the
+    /// host.
+    pub fn release_others(&mut self) -> Result {
+        let active = self.active;
+        let mut others = self
+            .all_opened()
+            .filter(|device| Some(device.number) != active);
+        others.try_for_each(|device| device.touch(0..u64::MAX, true))
     }
 
     pub fn wait(&mut self) -> Result {

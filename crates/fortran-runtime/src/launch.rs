@@ -10,11 +10,11 @@ use gangplank_runtime::raw::{Argument, BufferId, Choice, Results, View, load_bun
 
 use crate::address::is_on_device;
 use crate::clauses::{Array, Clauses};
+use crate::device::tables::Table;
 use crate::device::{Action, Device};
 use crate::failure::Result;
 use crate::host;
 use crate::output::Output;
-use crate::tables::Table;
 
 enum Given {
     Scalar(u64),
@@ -37,7 +37,7 @@ pub struct Launch {
     dimensions_taken: usize,
     pub results: Results,
     pub tables: Vec<Table>,
-    /// Whether the arrays that it maps are [retained](crate::retained) afterwards.
+    /// Whether the arrays that it maps are [retained](crate::device::retained) afterwards.
     pub retains: bool,
     output: Output,
     held: Vec<Clauses>,

@@ -30,8 +30,4 @@ mod pointers;
 mod process;
 mod profile;
 mod queues;
-mod ranks;
-mod retained;
-mod tables;
-mod threads;
 mod transfer;

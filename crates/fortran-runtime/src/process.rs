@@ -1,5 +1,7 @@
 //! The one state of the process, and how the process ends.
 
+mod threads;
+
 use std::ffi::{CStr, c_int};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,6 +9,7 @@ use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use self::threads::Threads;
 use crate::clauses::Clauses;
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result, report};
@@ -15,7 +18,6 @@ use crate::host::Text;
 use crate::launch::Launch;
 use crate::pending::Pending;
 use crate::profile;
-use crate::threads::{self, Threads};
 
 unsafe extern "C" {
     /// Closes Fortran's units first.

@@ -41,10 +41,12 @@ use gangplank_frontend::{
 };
 use rustc_hash::FxHashMap;
 
+use self::cells::Cells;
 use self::emit::Emitter;
 use self::output::Line;
 use self::saved_places::SavedPlaces;
 use self::storage::{Facts, Sharing, Storage};
+use self::tables::Table;
 use self::value::{Descriptor, Meaning, Pointer, Variable, View};
 use crate::fir::{self, FirType, Sources, Types, source_name};
 use crate::region::{Region, parameter_types};
@@ -85,6 +87,8 @@ struct Translator<'a> {
     e: Emitter,
     frame: Frame,
     storage: Storage,
+    cells: Cells,
+    tables: Vec<Table>,
     /// The construct's file and line.
     site: String,
     /// The sharing of a scalar that no clause names.
@@ -175,6 +179,8 @@ impl<'a> Translator<'a> {
             ops: 0,
             lacks_routine: false,
             storage,
+            cells: Cells::default(),
+            tables: Vec::new(),
             region,
             units,
             types,

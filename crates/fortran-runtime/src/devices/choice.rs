@@ -7,8 +7,8 @@
 use gangplank_runtime::raw::{Adapter, wanted_schedule};
 
 use super::{Devices, variable};
+use crate::devices::ranks;
 use crate::failure::{Result, report};
-use crate::ranks;
 
 /// As in the `openacc` module. A later type, such as `nvidia` or `radeon`, means any GPU.
 pub mod device_type {

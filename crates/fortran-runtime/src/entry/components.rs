@@ -1,12 +1,12 @@
-//! The [tables](crate::tables) of a launch, which are numbered in the order in which they are
+//! The [tables](crate::device::tables) of a launch, which are numbered in the order in which they are
 //! attached.
 
 use super::data::to_actions;
 use super::launches::active;
+use crate::device::tables::{Component, Table};
 use crate::failure::Label;
 use crate::host::Text;
 use crate::process::{note, with};
-use crate::tables::{Component, Table};
 
 /// Adds a table for the descriptors that start at `first` and have the pending dimensions.
 /// `parent` is the number of a table, or -1.

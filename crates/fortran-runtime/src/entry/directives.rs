@@ -116,5 +116,5 @@ pub(super) extern "C" fn gangplank_fc_join() {
 /// How many threads share a loop of a region that runs on the host, if OpenMP offers so many.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_host_threads(offered: i64) -> i64 {
-    offered.min(crate::ranks::share_of_cores())
+    offered.min(crate::devices::ranks::share_of_cores())
 }

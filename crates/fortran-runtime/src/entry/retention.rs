@@ -1,12 +1,12 @@
-//! What the host's code says so that arrays can be [retained](crate::retained).
+//! What the host's code says so that arrays can be [retained](crate::device::retained).
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use crate::clauses::Array;
 use crate::descriptor::Descriptor;
+use crate::device::retained;
 use crate::process::with;
-use crate::retained;
 
 thread_local!(static IS_DEFERRED: Cell<bool> = const { Cell::new(false) });
 

@@ -54,7 +54,7 @@ impl Translator<'_> {
 
     /// Blocks that must have been entered on the way to the present position.
     fn dominating_blocks(&self) -> Vec<Block> {
-        let dominators = &self.storage.cells.dominators;
+        let dominators = &self.cells.dominators;
         let upwards = |block| std::iter::successors(Some(block), |it| dominators.get(it).copied());
         self.blocks_around(self.e.block())
             .flat_map(upwards)
@@ -71,11 +71,11 @@ impl Translator<'_> {
 
     /// Moves the private pointers of a construct to the start of its body, where the emitter is.
     pub(super) fn place_private_pointers(&mut self, construct: OpKind) {
-        for root in std::mem::take(&mut self.storage.cells.unplaced) {
+        for root in std::mem::take(&mut self.cells.unplaced) {
             if !matches!(construct, omp::SECTIONS | acc::KERNELS) {
                 self.storage.roots[root.0].home = Home::Local(self.e.mark());
                 let path = Vec::new();
-                let cell = self.storage.cells.all.get_mut(&Column { root, path });
+                let cell = self.cells.all.get_mut(&Column { root, path });
                 // A selector starts with the number of the first store.
                 for store in cell.into_iter().flat_map(|cell| &mut cell.stores) {
                     store.is_numbered = true;
@@ -86,7 +86,7 @@ impl Translator<'_> {
 
     pub(super) fn read_cell(&mut self, view: &View) -> Result<Meaning> {
         let home = self.home(view.column.root).expect("it is the region's");
-        let Some(mut cell) = self.storage.cells.all.remove(&view.column) else {
+        let Some(mut cell) = self.cells.all.remove(&view.column) else {
             return Err(self.refusal("this pointer or allocatable is undefined in device code"));
         };
         let dominating = self.dominating_blocks();
@@ -120,7 +120,7 @@ impl Translator<'_> {
             }
             Meaning::Choice(self.e.b().load(selector, &[]), options)
         };
-        self.storage.cells.all.insert(view.column.clone(), cell);
+        self.cells.all.insert(view.column.clone(), cell);
         Ok(meaning)
     }
 
@@ -172,12 +172,7 @@ impl Translator<'_> {
                 );
             }
         };
-        let loads = self
-            .storage
-            .cells
-            .all
-            .get(&column)
-            .map_or(&[][..], |it| &it.loads);
+        let loads = self.cells.all.get(&column).map_or(&[][..], |it| &it.loads);
         if loads.iter().any(|&load| self.comes_round_to(load)) {
             let message = "device code can't carry a pointer's association from one iteration of a \
                            loop to the next";
@@ -192,13 +187,7 @@ impl Translator<'_> {
             is_numbered: false,
             spills: FxHashMap::default(),
         };
-        self.storage
-            .cells
-            .all
-            .entry(column)
-            .or_default()
-            .stores
-            .push(store);
+        self.cells.all.entry(column).or_default().stores.push(store);
         Ok(())
     }
 
@@ -217,7 +206,7 @@ impl Translator<'_> {
             let region = ir.parent_region(block).expect("it has an owner");
             match (part(load), part(relied_on)) {
                 (None, _) => false,
-                (load, store) if self.storage.cells.cyclic.contains(&region) => load != store,
+                (load, store) if self.cells.cyclic.contains(&region) => load != store,
                 (_, store) => store.is_none() && ir.has(owner, Traits::LOOP),
             }
         })

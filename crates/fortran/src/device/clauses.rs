@@ -128,7 +128,7 @@ impl Translator<'_> {
         {
             let cell =
                 self.private_pointer(variable, described, purpose == Purpose::Firstprivate)?;
-            self.storage.cells.unplaced.push(cell.column.root);
+            self.cells.unplaced.push(cell.column.root);
             return Ok(Meaning::Pointer(Pointer::View(cell)));
         }
         let has_defaults = purpose == Purpose::Private && self.has_default_values(recipe);

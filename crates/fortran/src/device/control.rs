@@ -87,7 +87,7 @@ impl Translator<'_> {
             self.bind_data(ir.arguments(block), &arguments)?;
             blocks.insert(block, copy);
         }
-        let cells = &mut self.storage.cells;
+        let cells = &mut self.cells;
         for (parent, children) in dominator_tree(&cfg.successors).into_iter().enumerate() {
             let copy = |number: usize| blocks[&cfg.blocks[number]];
             cells.dominators.extend(

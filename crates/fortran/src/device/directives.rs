@@ -198,7 +198,7 @@ impl Translator<'_> {
                 && is_associated(ir, argument)
             {
                 let cell = self.private_pointer(operand, described, true)?;
-                self.storage.cells.unplaced.push(cell.column.root);
+                self.cells.unplaced.push(cell.column.root);
                 meaning = Meaning::Pointer(Pointer::View(cell));
             }
             self.frame.meanings.insert(argument, meaning);

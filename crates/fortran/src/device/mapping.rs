@@ -114,7 +114,7 @@ impl Translator<'_> {
                 .is_some_and(|variable| variable.is_constant)
         };
         let (constants, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_constant);
-        let has_tables = !self.storage.tables.is_empty();
+        let has_tables = !self.tables.is_empty();
         for (group, verb, attaches) in [
             (constants, entry::KEEP, false),
             (others, entry::HOLD, has_tables),

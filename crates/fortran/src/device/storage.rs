@@ -8,8 +8,6 @@ use gangplank_lowering::directives::FIRSTPRIVATE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
-use super::cells::Cells;
-use super::tables::Table;
 use super::value::{Address, Axis, Column, CopyId, RootId, Variable, View};
 use crate::fir::{FirType, component_offset, components, scalar};
 
@@ -102,8 +100,6 @@ pub struct Storage {
     /// The innermost is the last.
     pub shadows: Vec<Shadow>,
     pub copies: CopyId,
-    pub cells: Cells,
-    pub tables: Vec<Table>,
     /// The columns that have been allocated with longer rows than they have.
     pub padded: FxHashSet<Column>,
     /// Numbers the output statements.

@@ -57,14 +57,13 @@ impl Translator<'_> {
     /// Reads the descriptor of type `ty` that `holder` is the place of.
     pub(super) fn read_table(&mut self, holder: &View, ty: &FirType) -> Result<Descriptor> {
         let known = self
-            .storage
             .tables
             .iter()
             .position(|it| it.holders == holder.column);
         let number = known.map_or_else(|| self.add_table(&holder.column, ty), Ok)?;
         let Table {
             rank, memref, pool, ..
-        } = self.storage.tables[number];
+        } = self.tables[number];
         let mut row = holder.first.clone();
         if self.table_of(holder.column.root).is_some() {
             let [bytes, unit] = self.units(&self.root(holder.column.root).element)?;
@@ -109,7 +108,7 @@ impl Translator<'_> {
     }
 
     fn add_table(&mut self, holders: &Column, ty: &FirType) -> Result<usize> {
-        let number = self.storage.tables.len();
+        let number = self.tables.len();
         let target = ty.target().ok_or_else(|| self.unsupported_type(ty))?;
         let element = target.element().clone();
         let [_, unit] = self.units(&element)?;
@@ -164,7 +163,7 @@ impl Translator<'_> {
             .insert(0, self.ask_about_table(entry::TABLE, number));
         let memref = self.e.in_part(Part::Memrefs).value(new);
         let holders = holders.clone();
-        self.storage.tables.push(Table {
+        self.tables.push(Table {
             holders,
             rank,
             memref,
@@ -227,11 +226,7 @@ impl Translator<'_> {
         word: Value,
         is_largest: bool,
     ) -> Option<Value> {
-        let number = self
-            .storage
-            .tables
-            .iter()
-            .position(|it| it.memref == memref)?;
+        let number = self.tables.iter().position(|it| it.memref == memref)?;
         // Offsets and strides bound no size.
         if self.e.constant(word)? % 3 == 0 {
             return None;
@@ -249,9 +244,9 @@ impl Translator<'_> {
 
     /// Adds the pending clauses for the data of every table.
     pub(super) fn map_tables(&mut self) {
-        for number in 0..self.storage.tables.len() {
+        for number in 0..self.tables.len() {
             let variable = self
-                .variable(self.storage.tables[number].pool)
+                .variable(self.tables[number].pool)
                 .expect("it is the host's");
             let mut actions = DataActions::TO | DataActions::PARTIAL;
             actions.set(

@@ -13,7 +13,6 @@ use gangplank_runtime::raw::{Clause, Section};
 
 use crate::clauses::Clauses;
 use crate::device::{Action, Device};
-use crate::devices::Devices;
 use crate::failure::{Label, Result};
 
 /// The host's code doesn't announce its scalars, none of which is larger than this.
@@ -161,21 +160,4 @@ impl Device {
 
 fn is_array(section: &Section) -> bool {
     section.bytes() > MAX_SCALAR_BYTES
-}
-
-impl Devices {
-    pub fn touch(&mut self, host: Range<u64>, writes: bool) -> Result {
-        self.all_opened()
-            .try_for_each(|device| device.touch(host.clone(), writes))
-    }
-
-    /// Releases what any device but the active one retains, since that takes its data from the
-    /// host.
-    pub fn release_others(&mut self) -> Result {
-        let active = self.active;
-        let mut others = self
-            .all_opened()
-            .filter(|device| Some(device.number) != active);
-        others.try_for_each(|device| device.touch(0..u64::MAX, true))
-    }
 }
