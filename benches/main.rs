@@ -6,6 +6,7 @@
 //! `cargo bench -- emulation` measures the costs in `docs/reference/targets.md`, and any other word
 //! picks stages by name.
 
+mod card;
 mod emulation;
 mod figures;
 mod fortran;
@@ -40,6 +41,8 @@ enum Part {
     Scaling,
     /// `gangplank fc` and its programs. It needs `cargo build --release` first
     Fortran,
+    /// What the kernels come to in the machine code of an AMD card. It needs Mesa, but no card
+    Card,
     /// Every part
     All,
 }
@@ -73,12 +76,19 @@ impl Report {
 
     /// `note` is added to the table's conditions.
     pub fn add_with_note(&mut self, name: &str, rows: Vec<Row>, note: &str) {
+        self.add_under(name, rows, &format!("{}{note}", self.conditions));
+    }
+
+    /// For figures that don't depend on the device or the clock.
+    pub fn add_under(&mut self, name: &str, rows: Vec<Row>, conditions: &str) {
         if !rows.is_empty() {
+            let note = conditions
+                .strip_prefix(&self.conditions)
+                .unwrap_or_default();
             print!("\n{name}{note}\n\n{}", markdown(&rows));
-            let conditions = format!("{}{note}", self.conditions);
-            self.figures
-                .0
-                .insert(name.into(), Table { conditions, rows });
+            let conditions = conditions.to_owned();
+            let table = Table { conditions, rows };
+            self.figures.0.insert(name.into(), table);
         }
     }
 }
@@ -142,6 +152,7 @@ fn measure(adapter: &Adapter, parts: &[Part], options: &Options) -> ExitCode {
             Part::Interpreter => report.add("interpreter", vec![stages::host_code()]),
             Part::Bounds => speed::bounds(adapter, &options.suite, &mut report),
             Part::Scaling => report.add("scaling", scaling::measure()),
+            Part::Card => card::measure(&mut report),
             Part::Fortran | Part::All => {}
         }
     }

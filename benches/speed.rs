@@ -6,7 +6,7 @@ mod overheads;
 mod problem;
 mod problems;
 mod race;
-mod shader;
+pub mod shader;
 mod wgsl;
 
 use gangplank::session::Settings;
@@ -15,6 +15,7 @@ use gangplank_runtime::raw::Adapter;
 
 use self::iree::Iree;
 use self::problem::{Problem, Rate};
+pub use self::problems::card_shaders;
 use self::problems::{KERNELS, Sizes};
 use self::race::{Track, rounds_for};
 use self::wgsl::Gpu;

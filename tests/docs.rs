@@ -91,6 +91,9 @@ impl Example {
         let mut target = Target::vulkan_1_1();
         if width == "scalar" {
             target.device.max_vector_op_width = 32;
+        } else {
+            // A loop for such a target has no guarded tail, and is the shorter to read.
+            target.device.through_naga = true;
         }
         Self {
             source: Source::new("example.mlir", text),
@@ -104,6 +107,8 @@ impl Example {
         let steps: Vec<_> = pipeline::host(Numerics::default())
             .then(pipeline::kernel(Numerics::default()))
             .steps()
+            // Unrolling would only lengthen the listings.
+            .filter(|step| step.to_string() != "batch-loads")
             .collect();
         let last = steps
             .iter()

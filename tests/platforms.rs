@@ -4,6 +4,12 @@
 //! what they need, and on Windows and macOS `--ignored dx12::` and `--ignored metal::` need
 //! nothing.
 
+#[path = "../benches/card"]
+mod card {
+    pub mod cases;
+    pub mod isa;
+    pub mod radv;
+}
 #[path = "support/expected.rs"]
 mod expected;
 mod support;
@@ -14,6 +20,7 @@ use std::process::Command;
 use libtest_mimic::{Arguments, Failed, Trial};
 use tempfile::TempDir;
 
+use card::cases::{CASES, Case, Figure};
 use expected::{FOLDERS, is_expected};
 use support::{files, gangplank, outcome, output};
 
@@ -118,6 +125,10 @@ fn main() {
     };
     trials.push(Trial::test("tint::unfoldable", unfoldable).with_ignored_flag(true));
     trials.push(Trial::test("chromium::example", runs_in_a_browser).with_ignored_flag(true));
+    for case in CASES {
+        let trial = Trial::test(format!("card::{}", case.name), || holds_figures(case));
+        trials.push(trial.with_ignored_flag(!IS_LINUX));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -210,6 +221,25 @@ fn compiles_without_spills(driver: &str, program: &Path) -> Result<(), Failed> {
         });
         if spills > known.map_or(0, |&(_, _, count)| count) {
             return Err(format!("a kernel spills: {line}").into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether the machine code of a case of `cargo bench -- card` is as good as it has been.
+fn holds_figures(case: &Case) -> Result<(), Failed> {
+    let compiled = case.compile();
+    if compiled.statistic("Spilled VGPRs") > 0.0 {
+        return Err("the kernel spills".into());
+    }
+    for &(figure, bound) in case.held {
+        let found = case.measure(&compiled, figure);
+        let holds = match figure {
+            Figure::Instructions | Figure::Exponentials => found <= bound,
+            _ => found >= bound,
+        };
+        if !holds {
+            return Err(format!("{figure:?} is {found}, and was held to {bound}").into());
         }
     }
     Ok(())

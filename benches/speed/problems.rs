@@ -26,12 +26,14 @@ macro_rules! wgsl {
     };
 }
 
+mod card;
 mod irregular;
 mod neighbours;
 mod products;
 mod rows;
 mod streams;
 
+pub use self::card::card_shaders;
 pub use self::streams::{copy, tiny_saxpy};
 use super::problem::Problem;
 

@@ -96,6 +96,7 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass(&schedule::tile::PASS)
         .pass(&schedule::histogram::PASS)
         .pass(&schedule::distribute::PASS)
+        .pass(&schedule::batch_loads::PASS)
         .pass(&offload::kernel_outlining::PASS)
         .pass(&offload::sample_launches::PASS)
 }

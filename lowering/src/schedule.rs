@@ -6,6 +6,7 @@
 //! the one that a program can't do without: it turns each nest into the code of one thread.
 
 pub mod balance;
+pub mod batch_loads;
 mod contiguity;
 pub mod distribute;
 pub mod estimate;
@@ -18,6 +19,7 @@ mod nest;
 pub mod overwrite;
 pub mod parameters;
 pub mod promote;
+mod reducer;
 pub mod software;
 mod storage;
 pub mod tile;

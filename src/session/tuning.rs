@@ -25,6 +25,7 @@ pub struct Winner {
     pub fingerprint: String,
     pub tile: Option<[u32; 2]>,
     pub block: Option<[u32; 2]>,
+    pub strip: Option<u32>,
 }
 
 pub fn name_of(device: &Device) -> String {
@@ -44,10 +45,12 @@ pub fn apply(winners: &[Winner], module: &mut Module) {
     let mut tuned = Vec::new();
     for (name, fingerprint) in &offloads {
         let winner = winners.iter().rfind(|it| it.fingerprint == *fingerprint);
-        if let Some(&Winner { tile, block, .. }) = winner
-            && (tile.is_some() || block.is_some())
+        if let Some(&Winner {
+            tile, block, strip, ..
+        }) = winner
+            && (tile.is_some() || block.is_some() || strip.is_some())
         {
-            tuned.push((name.as_str(), Parameters { tile, block }));
+            tuned.push((name.as_str(), Parameters { tile, block, strip }));
         }
     }
     if !tuned.is_empty() {

@@ -4,6 +4,7 @@
 //! `GANGPLANK_PROGRAMS` sets how many, and `GANGPLANK_SEED` the first seed.
 
 mod compare;
+mod cooperative;
 mod coverage;
 mod dense;
 mod engines;
@@ -30,6 +31,7 @@ use generate::{Form, Program, generate};
 
 const QUICK_RUN: u64 = 100;
 const QUICK_NESTS: u64 = 30;
+const QUICK_COOPERATIVE: u64 = 4;
 const QUICK_SEQUENTIAL_NESTS: u64 = 60;
 /// The checker sees the races of every such nest, so only every so many need a device.
 const SEQUENTIAL_ON_DEVICE_EVERY: u64 = 5;
@@ -66,7 +68,18 @@ fn main() {
     let count = setting("GANGPLANK_PROGRAMS", QUICK_RUN);
     let trial = Trial::test("generated_programs_agree", move || Ok(run(first, count)?));
     let nests = setting("GANGPLANK_PROGRAMS", QUICK_NESTS);
-    let dense = Trial::test("dense_nests_agree", move || Ok(run_dense(first, nests)?));
+    let dense = Trial::test("dense_nests_agree", move || {
+        Ok(run_nests(first, nests, dense::generate, &CLASSES)?)
+    });
+    let nests = setting("GANGPLANK_PROGRAMS", QUICK_COOPERATIVE);
+    let cooperative = Trial::test("cooperative_nests_agree", move || {
+        Ok(run_nests(
+            first,
+            nests,
+            cooperative::generate,
+            &[DeviceClass::Gpu],
+        )?)
+    });
     let nests = setting("GANGPLANK_PROGRAMS", QUICK_SEQUENTIAL_NESTS);
     let sequential = Trial::test("parallelized_nests_agree", move || {
         Ok(run_sequential(first, nests)?)
@@ -75,11 +88,8 @@ fn main() {
     let tensors = Trial::test("tensor_programs_agree", move || {
         Ok(run_tensors(first, count)?)
     });
-    libtest_mimic::run(
-        &Arguments::from_args(),
-        vec![trial, dense, sequential, tensors],
-    )
-    .exit();
+    let trials = vec![trial, dense, cooperative, sequential, tensors];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// Each nest as it is, against what `parallelize-loops` makes of it whatever the gain.
@@ -183,13 +193,19 @@ fn run_tensors(first: u64, count: u64) -> Result<(), String> {
     }
 }
 
-/// Each nest under both schedules, with the compiler's parameters or with any of tuning's.
-fn run_dense(first: u64, count: u64) -> Result<(), String> {
+/// Each nest under the schedules of `classes`, with the compiler's parameters or with any of
+/// tuning's.
+fn run_nests(
+    first: u64,
+    count: u64,
+    generate: fn(u64) -> String,
+    classes: &[DeviceClass],
+) -> Result<(), String> {
     let mut vulkan = Gpu::new("vulkan");
     let mut report = Report::default();
     for seed in first..first + count {
         let program = Program {
-            text: dense::generate(seed),
+            text: generate(seed),
             cells: Vec::new(),
         };
         let Some(wanted) = report.on_reference(seed, &program, false) else {
@@ -201,10 +217,14 @@ fn run_dense(first: u64, count: u64) -> Result<(), String> {
         let parameters = Parameters {
             tile: any_of(Parameters::TILES),
             block: any_of(Parameters::BLOCKS),
+            strip: rng
+                .choice(Parameters::STRIPS)
+                .copied()
+                .filter(|_| seed % 6 == 0),
         };
         let target = TARGETS[seed as usize % TARGETS.len()];
         if seed.is_multiple_of(NESTS_PAGED_EVERY) {
-            let class = CLASSES[seed as usize % CLASSES.len()];
+            let class = classes[seed as usize % classes.len()];
             let source = source(seed, &program);
             let found = report.timed("pages", || vulkan.run_in_pages(&source, target, class));
             if found.as_ref() != Ok(&wanted) {
@@ -217,7 +237,7 @@ fn run_dense(first: u64, count: u64) -> Result<(), String> {
                 );
             }
         }
-        for class in CLASSES {
+        for &class in classes {
             let found = report.timed("vulkan", || {
                 vulkan.run_as(&source(seed, &program), target, class, parameters)
             });

@@ -52,10 +52,15 @@ pub fn matmul(n: usize) -> Problem {
 
 pub fn matmul_at_full_rate(n: usize) -> Problem {
     let shader = Shader::new(wgsl!("matmul_aligned", "matmul"), &constants([n; 3]));
-    Problem {
-        rate: Some(Rate::Operations(2 * n.pow(3))),
-        ..product([n; 3], false, &shader)
-    }
+    let mut problem = product([n; 3], false, &shader);
+    problem.shaders.push(card_product(n));
+    problem.rate = Some(Rate::Operations(2 * n.pow(3)));
+    problem
+}
+
+pub fn card_product(n: usize) -> Shader {
+    Shader::new(wgsl!("matmul_aligned", "matmul_card"), &constants([n; 3]))
+        .dispatch("main", &[n.div_ceil(128); 2])
 }
 
 pub fn matmul_ragged(sizes @ [rows, columns, depth]: [usize; 3]) -> Problem {

@@ -2,7 +2,7 @@
 //! slice* is what it is computed from.
 
 use gangplank_frontend::ir::{Effects, Use};
-use gangplank_frontend::{Ir, Op, Traits, Value};
+use gangplank_frontend::{Ir, Op, Traits, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::flow::{induction_bounds, region_arguments};
@@ -48,24 +48,49 @@ pub(crate) fn varying_with(ir: &Ir, scope: Op, variable: Value) -> FxHashSet<Val
     dependents(ir, scope, found.chain([variable]))
 }
 
-/// `ops` and, in order, the ops inside `scope` that they are computed from, if those are pure and
-/// need nothing from inside `scope` but `inputs`.
-pub(crate) fn pure_slice(ir: &Ir, scope: Op, ops: &[Op], inputs: &[Value]) -> Option<Vec<Op>> {
-    let mut slice = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut pending: Vec<(Op, bool)> = ops.iter().rev().map(|&op| (op, false)).collect();
-    while let Some((op, is_ready)) = pending.pop() {
-        if is_ready {
-            slice.push(op);
-        } else if seen.insert(op) {
-            pending.push((op, true));
-            for &value in ir.operands(op) {
-                if !inputs.contains(&value) && ir.is_defined_inside(value, scope) {
-                    let is_pure = |&op: &Op| ir.regions(op).len() == 0 && ir.effects(op).is_empty();
-                    pending.push((ir.defining_op(value).filter(is_pure)?, false));
+/// The values from outside `op` that it or its regions use.
+pub(crate) fn inputs_of(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
+    ir.operands(op).iter().copied().chain(ir.captures(op))
+}
+
+/// The backward slice of some values.
+pub(crate) struct Slice {
+    /// In an order in which they can run.
+    pub(crate) ops: Vec<Op>,
+    /// Where it ends.
+    pub(crate) inputs: Values,
+}
+
+impl Slice {
+    /// The ops inside `scope` that compute `values`, if all are `allowed` and they need nothing
+    /// else from inside `scope` but some of `inputs`.
+    pub(crate) fn of(
+        ir: &Ir,
+        scope: Op,
+        values: &[Value],
+        inputs: &[Value],
+        allowed: impl Fn(Op) -> bool,
+    ) -> Option<Self> {
+        let mut slice = Self {
+            ops: Vec::new(),
+            inputs: Values::new(),
+        };
+        let mut seen = FxHashSet::default();
+        // A value comes up a second time once all that its op needs is in the slice.
+        let mut pending: Vec<(Value, bool)> = values.iter().rev().map(|&it| (it, false)).collect();
+        while let Some((value, is_ready)) = pending.pop() {
+            if inputs.contains(&value) {
+                slice.inputs.push(value);
+            } else if ir.is_defined_inside(value, scope) {
+                let op = ir.defining_op(value).filter(|&op| allowed(op))?;
+                if is_ready {
+                    slice.ops.push(op);
+                } else if seen.insert(op) {
+                    pending.push((value, true));
+                    pending.extend(inputs_of(ir, op).map(|input| (input, false)));
                 }
             }
         }
+        Some(slice)
     }
-    Some(slice)
 }

@@ -8,6 +8,9 @@ use gangplank_frontend::dialects::{acc, gangplank, scf};
 use gangplank_frontend::enums::{Axis, ParDim};
 use gangplank_frontend::{Attr, Ir, Op};
 
+/// On a launch or a kernel: its blocks have one row of threads, whose length only the launch knows.
+pub(crate) const ONE_ROW: &str = "gangplank.one_row";
+
 bitflags::bitflags! {
     /// `sequential` is the empty set.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -184,7 +184,7 @@ pub(crate) struct Address {
 
 impl Address {
     /// Whether the two differ by constants at most.
-    pub(super) fn is_shift_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_shift_of(&self, other: &Self) -> bool {
         self.memref == other.memref && self.base == other.base
     }
 }

@@ -50,6 +50,12 @@ pub(crate) fn is_long_table(ir: &Ir, get_global: Op) -> bool {
     ty.is_some_and(|ty| ty.rank() == 1 && ty.static_len() > Some(64))
 }
 
+/// Whether a kernel may store single lanes to an array of vectors. Metal may write the whole vector
+/// to store one, and a pair can't be stored by halves.
+pub(crate) fn stores_lanes(target: &Target) -> bool {
+    !target.device.through_naga && !Profile::of(target).software.paired_elements
+}
+
 /// Whether `f64` is left to the device. Its bits must be within reach, and naga casts it only to a
 /// 64-bit integer.
 pub(crate) fn has_f64(target: &Target) -> bool {

@@ -1,9 +1,9 @@
 //! `align-vector-accesses`: keeps the vector loads and stores that a shader can do in one 128-bit
 //! access, and splits the others into scalar ones.
 //!
-//! A shader sees such a binding as an array of vectors, so the address must be a multiple of the
-//! lane count, and no store may write a single lane. Where that depends on the launch, the kernel
-//! gets a guarded variant.
+//! A shader sees such memory as an array of vectors, so the address must be a multiple of the
+//! lane count. Where that depends on the launch, the kernel gets a guarded variant. No atomic may
+//! touch the array, and on some targets no store may write a single lane of it.
 //!
 //! ```mlir
 //! %i = arith.muli %t, %c4 : index
@@ -26,15 +26,15 @@
 use gangplank_abi::{BinaryOp, Expr, Target};
 use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{gangplank, gpu, memref, vector};
+use gangplank_frontend::enums::AddressSpace;
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::device_code::kernels;
 use crate::analysis::launch_expr::{Assumptions, parameter};
 use crate::analysis::ranges::prove_multiple;
-use crate::analysis::target::{ACCESS_BITS, native_lanes};
+use crate::analysis::target::{ACCESS_BITS, native_lanes, stores_lanes};
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -93,12 +93,16 @@ fn align_matrices(ir: &Ir, kernel: Op) -> Result<Assumptions, Op> {
 /// The vector accesses that must be split, and what keeping the others assumes.
 fn sort_out(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, Assumptions) {
     let proof = |op| prove_aligned(ir, op, target).filter(|proof| may_assume || proof.is_empty());
-    let only_reads = |op| ir.accesses(op).all(|(kind, _)| kind == AccessKind::Read);
+    let may_go_by_lanes = |op| match ir.kind(op) {
+        memref::LOAD | vector::LOAD => true,
+        memref::STORE | vector::STORE => stores_lanes(target),
+        _ => false,
+    };
     let may_hold_vectors = |flat| {
-        ir.defined_by(flat, gangplank::BINDING).is_some()
+        (ir.defined_by(flat, gangplank::BINDING).is_some() || is_tile(ir, flat))
             && ir
                 .users(flat)
-                .all(|op| only_reads(op) || proof(op).is_some())
+                .all(|op| may_go_by_lanes(op) || proof(op).is_some())
     };
     let mut verdicts = FxHashMap::default();
     let mut unaligned = Vec::new();
@@ -114,6 +118,14 @@ fn sort_out(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>,
         }
     }
     (unaligned, assumed)
+}
+
+/// Whether `flat` is an array in workgroup memory that divides into vectors.
+fn is_tile(ir: &Ir, flat: Value) -> bool {
+    ir.ty(flat).as_memref().is_some_and(|ty| {
+        ty.space == Some(AddressSpace::Workgroup.into())
+            && ty.static_len().is_some_and(|len| len % 4 == 0)
+    })
 }
 
 /// What must hold at launch for `op` to be an aligned access of 128 bits.

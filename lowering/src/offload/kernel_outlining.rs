@@ -30,6 +30,7 @@ use super::enclosing_symbol;
 use super::launches::{
     constant_sizes, launch_func, note_dynamic_shared_memory, refuse_clusters, set_function_type,
 };
+use crate::analysis::dims::ONE_ROW;
 use crate::transforms::capture;
 use crate::transforms::inline::inline_calls;
 use crate::{Anchor, Pass, PassContext};
@@ -90,8 +91,10 @@ fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
             ir.set_attr(kernel, attr, value);
         }
     }
-    if let Some(count) = ir.attr(launch, gpu::WORKGROUP_ATTRIBUTIONS).cloned() {
-        ir.set_attr(kernel, gpu::WORKGROUP_ATTRIBUTIONS, count);
+    for attr in [gpu::WORKGROUP_ATTRIBUTIONS, ONE_ROW] {
+        if let Some(value) = ir.attr(launch, attr).cloned() {
+            ir.set_attr(kernel, attr, value);
+        }
     }
     note_dynamic_shared_memory(ir, kernel, &[launch]);
     take_body(ir, launch, kernel);

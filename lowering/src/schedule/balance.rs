@@ -31,11 +31,11 @@ use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
+use gangplank_frontend::{Attr, Ir, Op, Result, Traits, Value, Values};
 
 use super::contiguity::contiguity;
 use super::loops::{risks_loop_cap, rounds_per_iteration};
-use super::nest::{Nest, rewrite_nests};
+use super::nest::{Nest, SHORT_ROWS, rewrite_nests};
 use crate::analysis::dependents::dependents;
 use crate::analysis::dims::is_unmapped;
 use crate::analysis::target::{Profile, Split};
@@ -77,6 +77,7 @@ struct Rows<'a> {
     longest: Option<i64>,
     /// Whether neighbouring outer iterations read neighbouring elements, or the same ones.
     are_columns: bool,
+    is_product: bool,
 }
 
 fn inner_loops(ir: &Ir, nest: Nest) -> Vec<scf::Parallel> {
@@ -103,7 +104,6 @@ fn are_columns(ir: &Ir, outer: scf::Parallel, inner: &[scf::Parallel]) -> bool {
     let best = |of: &scf::Parallel| of.induction_variables(ir).into_iter().map(score).max();
     let along_rows: i32 = inner.iter().filter_map(best).sum();
     best(&outer) >= Some(along_rows.max(1))
-        || inner.iter().any(|&inner| is_like_product(ir, outer, inner))
 }
 
 impl<'a> Rows<'a> {
@@ -141,13 +141,15 @@ impl<'a> Rows<'a> {
 
         let inner = inner_loops(ir, nest);
         let rounds = inner.iter().map(|&it| rounds_per_iteration(ir, it)).max()?;
+        let is_product = inner.iter().any(|&inner| is_like_product(ir, outer, inner));
         let cap = target.device.loop_cap;
         Some(Self {
             target,
             count,
             length,
             longest: cap.map(|cap| (i64::from(cap) / 2 / rounds).max(1)),
-            are_columns: are_columns(ir, outer, &inner),
+            are_columns: is_product || are_columns(ir, outer, &inner),
+            is_product,
         })
     }
 
@@ -171,6 +173,9 @@ impl<'a> Rows<'a> {
             for inner in inner_loops(ir, version) {
                 serialize(ir, inner);
             }
+            if !self.are_columns && Profile::of(self.target).rows_for_threads.is_none() {
+                ir.set_attr(version.parallel.0, SHORT_ROWS, Attr::Unit);
+            }
             versions.push(version);
         }
         if let Some(block) = Profile::of(self.target).row_block {
@@ -183,7 +188,9 @@ impl<'a> Rows<'a> {
     /// Into how many parts to split the inner loop, and whether to.
     fn parts(&self, ir: &mut Ir, nest: Nest, length: Value) -> (Value, Value) {
         let profile = Profile::of(self.target);
-        let Split { units, least_work } = if self.are_columns {
+        let Split { units, least_work } = if self.is_product {
+            profile.product_split
+        } else if self.are_columns {
             profile.column_split
         } else {
             profile.row_split

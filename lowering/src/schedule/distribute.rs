@@ -23,7 +23,8 @@
 //! Nothing orders the blocks of a launch, so the region is first cut into [phases](phases): each
 //! loop over blocks is one, and so is each run of code between them. A phase gets a
 //! [geometry](geometry), and its code is then [emitted](emit) as what one thread of that geometry
-//! does. [`share`] gives each thread its iterations, and [`reducer`] combines what they reduce.
+//! does. [`share`] gives each thread its iterations, and a [reducer](super::reducer) combines what
+//! they reduce.
 
 mod confine;
 mod control;
@@ -31,7 +32,6 @@ mod emit;
 mod geometry;
 mod phases;
 mod private;
-mod reducer;
 mod share;
 mod slots;
 mod widths;
@@ -78,7 +78,7 @@ fn check(ir: &Ir, region: Op) -> Result<()> {
             scf::PARALLEL if Dims::declared(ir, op).is_none() => ir
                 .op_error(op, "has no parallel dimensions")
                 .with_help("run assign-par-dims first"),
-            gpu::BARRIER if ir.ancestors(op).any(is_replicate) => continue,
+            gpu::BARRIER | gangplank::ALL_REDUCE if ir.ancestors(op).any(is_replicate) => continue,
             gpu::THREAD_ID | gpu::BLOCK_ID | gpu::GLOBAL_ID | gpu::BLOCK_DIM | gpu::GRID_DIM => {
                 needs_explicit_launch(ir, op)
             }

@@ -20,6 +20,9 @@ use crate::transforms::{capture, predicate};
 /// Each pair of memrefs that must be apart is checked at every launch.
 const MOST_PAIRS: usize = 256;
 
+/// On a nest's loop: it is the version for launches whose inner loops are short.
+pub(super) const SHORT_ROWS: &str = "gangplank.short_rows";
+
 /// A loop at the top of an open compute region, with its `scf.if` taken off.
 #[derive(Clone, Copy)]
 pub(super) struct Nest {

@@ -2,7 +2,7 @@
 //! what a program means.
 
 use gangplank_frontend::dialects::gangplank;
-use gangplank_frontend::{Attr, Ir, Module, Op};
+use gangplank_frontend::{Attr, Ir, Module, Op, Type};
 
 /// The choices for the loop nests of one offload. What is `None` is left to the compiler, and what
 /// a nest can't use is ignored.
@@ -12,10 +12,13 @@ pub struct Parameters {
     pub tile: Option<[u32; 2]>,
     /// The threads of a block along x and y. A loop with one induction variable gets their product.
     pub block: Option<[u32; 2]>,
+    /// The steps of an inner loop whose loads are issued together.
+    pub strip: Option<u32>,
 }
 
 impl Parameters {
-    /// What is worth trying. The two hardly depend on each other, so they can be searched in turn.
+    /// What is worth trying. The three hardly depend on each other, so they can be searched in
+    /// turn.
     pub const TILES: &[[u32; 2]] = &[
         [1, 1],
         [4, 1],
@@ -37,6 +40,7 @@ impl Parameters {
         [64, 4],
         [32, 16],
     ];
+    pub const STRIPS: &[u32] = &[1, 8, 32, 128];
 
     /// Has the scheduling of `module` use these parameters, each for the offload of that name.
     pub fn attach<'a>(module: &mut Module, tuned: impl IntoIterator<Item = (&'a str, Self)>) {
@@ -48,6 +52,9 @@ impl Parameters {
                 .into_iter()
                 .filter_map(pair);
             let mut fields: Vec<_> = pairs.chain([("offload", Attr::string(offload))]).collect();
+            if let Some(strip) = parameters.strip {
+                fields.push(("strip", Attr::int(strip.into(), Type::I32)));
+            }
             fields.sort_by_key(|field| field.0);
             Attr::Dictionary(fields.into())
         };
@@ -68,7 +75,9 @@ impl Parameters {
             [x, y] => Some([x, y].map(|size| 1 << size.clamp(1, most).ilog2())),
             _ => None,
         };
+        let strip = entry.and_then(|entry| entry.field("strip")?.as_int());
         Self {
+            strip: strip.map(|steps| 1 << steps.clamp(1, 256).ilog2()),
             tile: pair("tile", 32),
             block: pair("block", 1024),
         }

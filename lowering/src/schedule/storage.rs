@@ -1,7 +1,9 @@
-//! The arrays that scheduling adds to a kernel.
+//! The arrays and the wide accesses that scheduling adds to a kernel.
 
-use gangplank_frontend::dialects::gangplank;
-use gangplank_frontend::{Attr, Builder, Type, Value};
+use gangplank_frontend::dialects::{gangplank, vector};
+use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
+
+use crate::analysis::target::ACCESS_BITS;
 
 /// An array in workgroup memory, or else a thread's own, that the caller has seen to fit there.
 pub(super) fn allocate_tile(b: &mut Builder, len: i64, element: Type, is_shared: bool) -> Value {
@@ -13,4 +15,26 @@ pub(super) fn allocate_tile(b: &mut Builder, len: i64, element: Type, is_shared:
     let allocation = b.defining_op(tile).expect("it was just allocated");
     b.set_attr(allocation, gangplank::COMPILER_MADE, Attr::Unit);
     tile
+}
+
+/// Loads `lanes` elements that fill 16 aligned bytes.
+pub(super) fn load_wide(b: &mut Builder, memref: Value, indices: &[Value], lanes: usize) -> Values {
+    let ty = Type::vector(lanes, b.ty(memref).element());
+    let load = NewOp::new(vector::LOAD)
+        .operands(&[memref])
+        .operands(indices);
+    let whole = b.value(aligned(load).result(ty));
+    b.take_apart(whole)
+}
+
+/// Stores `values` that fill 16 aligned bytes.
+pub(super) fn store_wide(b: &mut Builder, values: &[Value], memref: Value, indices: &[Value]) {
+    let ty = Type::vector(values.len(), b.ty(memref).element());
+    let whole = b.put_together(values, ty);
+    let store = NewOp::new(vector::STORE).operands(&[whole, memref]);
+    b.insert(aligned(store.operands(indices)));
+}
+
+fn aligned(access: NewOp) -> NewOp {
+    access.attr("alignment", Attr::int((ACCESS_BITS / 8).into(), Type::I64))
 }

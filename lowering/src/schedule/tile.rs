@@ -27,34 +27,41 @@
 //! of a tile are [jammed](jam) into one body, short and contiguous inner loops are
 //! [unrolled](unroll), and the accesses that then coincide or adjoin are [merged](merge). A nest
 //! has up to three versions: a *wide* one for aligned buffers, one with scalar accesses for any
-//! others, and the original for what those leave. On a GPU, a nest that reads the same rows many
-//! times is [staged](stage) through workgroup memory instead. `Tiler::versions` has the steps.
+//! others, and the original for what those leave. `Tiler::versions` has the steps.
+//!
+//! On a GPU, two kinds of nest first get versions in which the threads of a block work together. A
+//! product is [staged](stage) through workgroup memory, and a row that is read several times stays
+//! [resident](resident) in registers.
 
 mod footprint;
 mod jam;
 mod merge;
 mod rebase;
+mod replicated;
+mod resident;
 mod shape;
+mod space;
 mod span;
 mod stage;
 mod summary;
+mod tail;
 mod unroll;
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{gangplank, scf};
+use gangplank_frontend::dialects::scf;
 use gangplank_frontend::enums::IntPredicate;
-use gangplank_frontend::{Ir, Op, Result, Traits, Type, Value, Values};
+use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
 
+use self::merge::Widening;
 use self::shape::{Preferences, TileAxis};
 use self::span::Span;
 use self::summary::AccessSummary;
-use super::host;
 use super::loops::has_loops;
 use super::nest::{Nest, rewrite_nests};
 use super::parameters::Parameters;
 use crate::analysis::dims::Dims;
+use crate::analysis::target::stores_lanes;
 use crate::transforms::serialize::serialize;
-use crate::transforms::{cse, dce};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -83,10 +90,13 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             target,
             preferences,
         };
+        let mut versions = tiler.cooperative_versions(ir, &mut nest);
         let mut nests = footprint::specialize(ir, &mut nest);
         nests.push(nest);
-        let versions = |nest| tiler.versions(ir, nest);
-        nests.into_iter().flat_map(versions).collect()
+        for nest in nests {
+            versions.extend(tiler.versions(ir, nest));
+        }
+        versions
     });
     Ok(())
 }
@@ -108,6 +118,20 @@ struct Version {
 }
 
 impl Tiler<'_> {
+    /// The versions in which the threads of a block work together. `nest` keeps the launches that
+    /// they don't take.
+    fn cooperative_versions(&self, ir: &mut Ir, nest: &mut Nest) -> Vec<Nest> {
+        let profile = self.preferences.profile();
+        let mut versions = Vec::new();
+        if profile.stages_tiles {
+            versions.extend(stage::stage(ir, nest, &self.preferences));
+        }
+        if profile.keeps_rows {
+            versions.extend(resident::keep_rows(ir, nest, &self.preferences));
+        }
+        versions
+    }
+
     /// The loops that take the place of `nest`. Together they run each iteration once:
     ///
     /// ```text
@@ -127,17 +151,10 @@ impl Tiler<'_> {
             _ => return vec![nest],
         };
 
-        // Staging works for any size and alignment, so it needs no other version.
-        if self.preferences.profile().stages_tiles
-            && let Some(staged) = stage::stage(ir, nest, &summary, &self.preferences)
-        {
-            return vec![staged];
-        }
-
         // Tile two copies of the original.
         let summary = self.rebased(ir, nest, &summary).unwrap_or(summary);
         let axes = self.preferences.shape(&summary, false);
-        let wide = self.wide_version(ir, nest, &summary, !axes.is_empty());
+        let wide = self.wide_version(ir, nest, &summary);
         let scalar = self.scalar_version(ir, nest, &axes, wide.as_ref());
 
         // Leave the original only what they don't do.
@@ -169,23 +186,15 @@ impl Tiler<'_> {
         }
     }
 
-    /// The version with 128-bit accesses, if it has any. `has_scalar` says whether the nest would
-    /// be tiled without them too.
+    /// The version with 128-bit accesses, if it has any.
     fn wide_version(
         &self,
         ir: &mut Ir,
         original: Nest,
         summary: &AccessSummary,
-        has_scalar: bool,
     ) -> Option<Version> {
         let axes = self.preferences.shape(summary, true);
-        let starts_off_grid = |axis: &TileAxis| {
-            let [lower, ..] = original.parallel.bounds(ir)[axis.position];
-            let is_off = |lower: i64| lower.wrapping_add(axis.phase) % axis.granule != 0;
-            axis.granule > 1 && ir.constant_int(lower).is_none_or(is_off)
-        };
-        let may_peel = !has_scalar || self.preferences.profile().peels_edges;
-        if summary.lanes == 1 || !may_peel && axes.iter().any(starts_off_grid) {
+        if summary.lanes == 1 {
             return None;
         }
         let when_worthwhile = self.when_worthwhile(ir, original, &axes);
@@ -213,15 +222,24 @@ impl Tiler<'_> {
             }
         }
         nest.parallel = jam::tile(ir, nest.parallel, &spans);
-        let assumed = merge::merge(ir, nest, Some(self.target));
+        let assumed = merge::merge(
+            ir,
+            nest,
+            Some(Widening::by_subscripts(self.target, summary)),
+        );
         let has_wide_accesses = !assumed.aligned.is_empty();
-        conditions.push(finish(ir, nest, assumed));
+        conditions.push(assumed.finish(ir, nest));
         let when = nest.host(ir).all(conditions);
         if !has_wide_accesses || is_never(ir, when) {
             nest.erase(ir);
             return None;
         }
-        Some(Version { nest, when, part })
+        let version = Version { nest, when, part };
+        let has_tail = self.preferences.profile().guards_tails && stores_lanes(self.target);
+        if has_tail && !summary.reduces {
+            return Some(with_tail(ir, version, original, &spans));
+        }
+        Some(version)
     }
 
     /// The version whose tiles share loads but need no alignment, for the launches that don't suit
@@ -247,7 +265,7 @@ impl Tiler<'_> {
         let mut conditions: Values = spans.iter().map(long_enough).collect();
         nest.parallel = jam::tile(ir, nest.parallel, &spans);
         let assumed = merge::merge(ir, nest, None);
-        conditions.push(finish(ir, nest, assumed));
+        conditions.push(assumed.finish(ir, nest));
         let when_right = nest.host(ir).all(conditions);
         let when = nest.host(ir).and(when_wanted, when_right);
         Some(Version {
@@ -293,6 +311,32 @@ impl Tiler<'_> {
     }
 }
 
+/// Has the wide `version` take the iterations that were peeled off it too.
+fn with_tail(ir: &mut Ir, version: Version, original: Nest, spans: &[Span]) -> Version {
+    let Version {
+        nest,
+        when,
+        part: Some(part),
+    } = version
+    else {
+        return version;
+    };
+    let mut tail = original.copy(ir);
+    let always = tail.host(ir).bool(true);
+    part.cut_out_of(ir, tail, always);
+    let mut others = spans.to_vec();
+    others.retain(|span| span.axis.position != part.axis.position);
+    tail.parallel = jam::tile(ir, tail.parallel, &others);
+    let when_right = merge::merge(ir, tail, None).finish(ir, tail);
+    tail::append(ir, nest, tail, part);
+    let when = nest.host(ir).and(when, when_right);
+    Version {
+        nest,
+        when,
+        part: None,
+    }
+}
+
 fn is_never(ir: &Ir, condition: Value) -> bool {
     ir.constant_int(condition) == Some(0)
 }
@@ -300,21 +344,4 @@ fn is_never(ir: &Ir, condition: Value) -> bool {
 fn spans(ir: &mut Ir, nest: Nest, axes: impl IntoIterator<Item = TileAxis>) -> Vec<Span> {
     let span = |axis| Span::of(ir, nest, nest.parallel, axis);
     axes.into_iter().map(span).collect()
-}
-
-/// Tidies a version, and gives the condition that what merging assumed is true.
-fn finish(ir: &mut Ir, nest: Nest, assumed: merge::Assumptions) -> Value {
-    let mut conditions = Values::new();
-    for memref in assumed.aligned {
-        host::hoist(ir, nest.region, &[memref]);
-        conditions.push(nest.host(ir).op(gangplank::IS_ALIGNED, &[memref], Type::I1));
-    }
-    for (terms, factor) in assumed.multiples {
-        let sum = host::sum(ir, nest.region, &terms);
-        conditions.push(nest.is_multiple(ir, sum, factor));
-    }
-    conditions.push(nest.apart(ir, assumed.apart));
-    cse::run_on(ir, nest.parallel.0);
-    dce::run_on(ir, nest.parallel.0);
-    nest.host(ir).all(conditions)
 }

@@ -10,6 +10,7 @@ use ::spirv::StorageClass;
 
 use super::resources::{Buffer, Resources};
 use super::rewrite::convert_type;
+use crate::analysis::target::{moves_pairs, stores_lanes};
 
 const IMMEDIATES: &str = "immediates";
 const AUXILIARY: &str = "auxiliary";
@@ -189,9 +190,11 @@ impl Interface {
 
 /// What a binding is an array of.
 fn stored(buffer: &Buffer, target: &Target) -> Type {
-    let pairs = crate::analysis::target::moves_pairs(target);
+    let pairs = moves_pairs(target);
     match buffer.vector {
-        Some(_) if buffer.needs_scalars => buffer.element,
+        Some(_) if buffer.needs_scalars || buffer.scalar_stores && !stores_lanes(target) => {
+            buffer.element
+        }
         Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => {
             Type::vector(2, Type::I64)
         }
@@ -234,6 +237,7 @@ fn share_bindings(
                 host.arguments.append(&mut guest.arguments);
                 host.written |= guest.written;
                 host.vector = host.vector.or(guest.vector);
+                host.scalar_stores |= guest.scalar_stores;
                 host.needs_scalars |= guest.needs_scalars;
                 excess -= 1;
             }

@@ -27,8 +27,8 @@ pub struct Buffer {
     pub written: bool,
     /// The type of its vector loads and stores.
     pub vector: Option<Type>,
-    /// Whether it has scalar stores or atomics. Metal may write a whole vector to store one
-    /// component. A matrix, too, lies in an array of scalars.
+    pub scalar_stores: bool,
+    /// Whether it has atomics or matrices, which both lie in an array of scalars.
     pub needs_scalars: bool,
 }
 
@@ -219,6 +219,7 @@ impl Collector<'_> {
             element,
             written: false,
             vector: None,
+            scalar_stores: false,
             needs_scalars: false,
         });
         if buffer.element != element {
@@ -236,6 +237,8 @@ impl Collector<'_> {
         let fills_piece = |it: &VectorType| it.lanes() as u32 * element.bits().unwrap_or(32) == 128;
         if moved != element && moved.as_vector().is_some_and(fills_piece) {
             buffer.vector = Some(moved);
+        } else if matches!(ir.kind(op), memref::STORE | vector::STORE) {
+            buffer.scalar_stores = true;
         } else {
             buffer.needs_scalars |= writes || gpu::is_matrix_access(ir.kind(op));
         }

@@ -29,6 +29,7 @@ pub struct Tuned {
     /// `None` is the compiler's choice.
     pub tile: Option<[u32; 2]>,
     pub block: Option<[u32; 2]>,
+    pub strip: Option<u32>,
     /// The distinct schedules that ran, and how many of them failed or gave other results.
     pub tried: u32,
     pub rejected: u32,
@@ -55,7 +56,8 @@ struct Candidate {
 
 impl Search {
     /// How many schedules [`Search::tune`] considers.
-    pub const STEPS: usize = Parameters::TILES.len() + Parameters::BLOCKS.len();
+    pub const STEPS: usize =
+        Parameters::TILES.len() + Parameters::BLOCKS.len() + Parameters::STRIPS.len();
 
     /// Makes the call on the session's device, and gives the largest launch of each offload that
     /// has a schedule to tune.
@@ -105,6 +107,7 @@ impl Search {
             fingerprint,
             tile: tuned.tile,
             block: tuned.block,
+            strip: tuned.strip,
         }
     }
 
@@ -119,12 +122,26 @@ impl Search {
         let mut seen = vec![untuned];
         let mut rejected = 0;
 
-        // Tiles come first, and then blocks with the best tile.
-        let tiles = Parameters::TILES.iter().map(|&tile| (Some(tile), None));
-        let blocks = Parameters::BLOCKS.iter().map(|&block| (None, Some(block)));
-        for (tile, block) in tiles.chain(blocks) {
-            let tile = tile.or(best.as_ref().and_then(|best| best.parameters.tile));
-            let parameters = Parameters { tile, block };
+        // Each parameter is tried with the best of those before it.
+        let tiles = Parameters::TILES
+            .iter()
+            .map(|&tile| (Some(tile), None, None));
+        let blocks = Parameters::BLOCKS
+            .iter()
+            .map(|&block| (None, Some(block), None));
+        let strips = Parameters::STRIPS
+            .iter()
+            .map(|&strip| (None, None, Some(strip)));
+        for (tile, block, strip) in tiles.chain(blocks).chain(strips) {
+            let so_far = best
+                .as_ref()
+                .map(|best| best.parameters)
+                .unwrap_or_default();
+            let parameters = Parameters {
+                tile: tile.or(so_far.tile),
+                block: block.or(so_far.block),
+                strip,
+            };
             // One that doesn't compile is over a limit of the target. Many come to the same code.
             if let Ok(program) = self.compile(offload, parameters)
                 && !seen.contains(&program)
@@ -151,6 +168,7 @@ impl Search {
             offload: offload.to_owned(),
             tile: None,
             block: None,
+            strip: None,
             tried: seen.len() as u32,
             rejected,
             untuned_seconds: best_seconds,
@@ -170,6 +188,7 @@ impl Search {
             if after <= WORTHWHILE * before {
                 tuned.tile = best.parameters.tile;
                 tuned.block = best.parameters.block;
+                tuned.strip = best.parameters.strip;
                 tuned.tuned_seconds = after;
             }
         }

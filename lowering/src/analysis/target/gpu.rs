@@ -17,12 +17,20 @@ pub(super) const PROFILE: Profile = Profile {
         blocks: 1024,
         least: 4,
     },
+    // This gives 4 KiB to each of 65,536 threads.
+    scratch_bytes: 256 << 20,
+    interleaves_arrays: true,
+    loads_in_flight: 4,
 
     row_split: Split {
         units: 1 << 10,
         least_work: 2048,
     },
     column_split: Split {
+        units: 1 << 18,
+        least_work: 32,
+    },
+    product_split: Split {
         units: 1 << 16,
         least_work: 32,
     },
@@ -49,10 +57,13 @@ pub(super) const PROFILE: Profile = Profile {
         repeated: 8,
     },
     flat_tile_limit: 16,
+    large_footprint_limit: Some(8),
     looping_tile_limit: 32,
     tiles_looping_rows: false,
     stages_tiles: true,
-    peels_edges: false,
+    keeps_rows: true,
+    guards_tails: true,
+    loads_gaps: true,
     // 32 neighbouring threads must fill whole sectors both ways.
     transposing_block: Some([8, 32]),
     // A thread that loops is work enough, and small blocks spread over more cores.

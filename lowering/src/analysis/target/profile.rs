@@ -20,12 +20,20 @@ pub(crate) struct Profile {
     pub longest_whole_grid: u32,
     /// How many iterations of a reduction a thread combines before threads have to talk to each other.
     pub per_thread: PerThread,
+    /// The scratch memory for the private arrays of all blocks together.
+    pub scratch_bytes: i64,
+    /// Whether the private arrays of neighbouring threads are interleaved there.
+    pub interleaves_arrays: bool,
+    /// The loads that `batch-loads` has a thread issue before it waits for any.
+    pub loads_in_flight: i64,
 
     // Nests of two levels, for `balance-nests`.
     /// When inner reductions along rows are split. Their unit is a block.
     pub row_split: Split,
     /// When inner reductions down columns are split. Their unit is a thread.
     pub column_split: Split,
+    /// The same for a matrix product, which has tiles to lose by it.
+    pub product_split: Split,
     /// With so many columns, each goes to one thread.
     pub columns_for_threads: ByLength<i64>,
     /// With so many rows, each goes to one thread. With `None`, only short rows do, since
@@ -41,6 +49,8 @@ pub(crate) struct Profile {
     pub slower_tile: TileFactors,
     /// The most iterations in a tile whose body has no loop, with scalar accesses.
     pub flat_tile_limit: i64,
+    /// The most in a wide tile of a stencil with a large footprint, which all needs registers.
+    pub large_footprint_limit: Option<i64>,
     /// The most iterations in a tile whose body loops.
     pub looping_tile_limit: i64,
     /// Whether a one-dimensional nest whose body loops is tiled. On a GPU it has too few iterations
@@ -48,9 +58,13 @@ pub(crate) struct Profile {
     pub tiles_looping_rows: bool,
     /// Whether a nest that reads the same rows many times stages them through workgroup memory.
     pub stages_tiles: bool,
-    /// Whether 128-bit accesses are worth a second launch for the edges, where a scalar tile would
-    /// share its loads.
-    pub peels_edges: bool,
+    /// Whether a block that goes over a row several times keeps it in registers.
+    pub keeps_rows: bool,
+    /// Whether a loop with 128-bit accesses takes the iterations at its edges too, where the target
+    /// allows. Otherwise they are a second dispatch.
+    pub guards_tails: bool,
+    /// Whether a load is widened although only some of its lanes are wanted.
+    pub loads_gaps: bool,
     /// The block of a transposition.
     pub transposing_block: Option<[i64; 2]>,
     /// The block of a one-dimensional nest whose body loops.

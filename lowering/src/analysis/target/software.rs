@@ -19,6 +19,9 @@ pub(super) const PROFILE: Profile = Profile {
         usual: 1024,
         costly: 32,
     },
+    scratch_bytes: 32 << 20,
+    interleaves_arrays: false,
+    loads_in_flight: 1,
 
     row_split: Split {
         units: 1 << 4,
@@ -26,6 +29,10 @@ pub(super) const PROFILE: Profile = Profile {
     },
     // Columns that are walked in short stretches also stay in the cache.
     column_split: Split {
+        units: 1 << 14,
+        least_work: 128,
+    },
+    product_split: Split {
         units: 1 << 14,
         least_work: 128,
     },
@@ -51,10 +58,13 @@ pub(super) const PROFILE: Profile = Profile {
     },
     // Each access is much code for the driver to compile.
     flat_tile_limit: 32,
+    large_footprint_limit: None,
     looping_tile_limit: 256,
     tiles_looping_rows: true,
     stages_tiles: false,
-    peels_edges: true,
+    keeps_rows: false,
+    guards_tails: false,
+    loads_gaps: false,
     transposing_block: None,
     looping_row_block: Threads::OneSubgroup,
     tiled_block: Some(Threads::OneSubgroup),

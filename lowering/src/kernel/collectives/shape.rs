@@ -5,12 +5,16 @@ use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value};
 
+use crate::analysis::dims::ONE_ROW;
+
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     /// `None` if they are known only at launch.
     pub sizes: Option<[i64; 3]>,
     /// The most threads that a block can have.
     pub capacity: i64,
+    /// Whether the block is known to have one row, though not how long.
+    has_one_row: bool,
 }
 
 impl Shape {
@@ -33,16 +37,26 @@ impl Shape {
             );
             return Err(error.with_help("launch it with a smaller block"));
         }
-        Ok(Self { sizes, capacity })
+        let has_one_row = ir.attr(kernel, ONE_ROW).is_some();
+        Ok(Self {
+            sizes,
+            capacity,
+            has_one_row,
+        })
     }
 
     pub(super) fn is_one_row(self) -> bool {
-        matches!(self.sizes, Some([_, 1, 1]))
+        self.has_one_row || matches!(self.sizes, Some([_, 1, 1]))
     }
 
     /// The most threads that can differ only along `axes`.
     pub(super) fn capacity_along(self, axes: &[Axis]) -> i64 {
-        let unknown = if axes.is_empty() { 1 } else { self.capacity };
+        let may_vary = |&axis: &Axis| axis == Axis::X || !self.has_one_row;
+        let unknown = if axes.iter().any(may_vary) {
+            self.capacity
+        } else {
+            1
+        };
         self.sizes.map_or(unknown, |sizes| {
             axes.iter().map(|&axis| sizes[axis as usize]).product()
         })

@@ -9,21 +9,24 @@
 //! *cooperative*, is [predicated](crate::transforms::predicate): a thread with nothing to do goes
 //! through it with its effects turned off.
 
+use gangplank_abi::Target;
 use gangplank_frontend::dialects::gpu::SIZE_FIELDS;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
 use gangplank_frontend::ir::Effects;
+use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::{
-    Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type, Value,
-    Values,
+    Attr, Block, Builder, Diagnostic, Ir, Mapping, NewOp, Op, Position, Result, Traits, Type,
+    Value, Values,
 };
 
 use super::geometry::Geometry;
 use super::private::{self, may_need_scratch};
-use super::reducer::all_reduce;
 use super::slots::{Slots, scratch};
 use crate::analysis::dims::{self, Dims, axis_of};
+use crate::analysis::target::Profile;
 use crate::analysis::uniformity::Uniformity;
+use crate::schedule::reducer::all_reduce;
 use crate::transforms::predicate::{placeholders, select_each};
 
 /// Which threads have work at one place in a nest.
@@ -102,6 +105,7 @@ pub(super) struct Emitter<'a> {
     /// From the values of the region to those of the launch.
     pub(super) mapping: Mapping,
     workgroup_bytes_left: i64,
+    interleaves: bool,
     /// The first op that could not be emitted. Emission goes on, and its IR is then discarded.
     error: Option<Diagnostic>,
 }
@@ -112,7 +116,7 @@ impl<'a> Emitter<'a> {
         b: &mut Builder,
         geometry: &'a Geometry,
         uniformity: &'a Uniformity,
-        workgroup_bytes: i64,
+        target: &Target,
     ) -> (Self, Position) {
         use ParDim::*;
         let mut sizes =
@@ -120,6 +124,9 @@ impl<'a> Emitter<'a> {
         sizes[0] = geometry.if_launched(b, sizes[0]);
         let groups: Vec<(&str, &[Value])> = SIZE_FIELDS.into_iter().zip(sizes.chunks(1)).collect();
         let launch = b.insert(NewOp::new(gpu::LAUNCH).groups(&groups).regions(1));
+        if geometry.is_one_row {
+            b.set_attr(launch, dims::ONE_ROW, Attr::Unit);
+        }
         let (body, _) = b.open_region(launch, 0, &[Type::INDEX; 12]);
         let end = b.at_end(body).statement(gpu::TERMINATOR, &[]);
         let emitter = Self {
@@ -128,10 +135,16 @@ impl<'a> Emitter<'a> {
             launch: gpu::Launch(launch),
             host: Position::Before(launch),
             mapping: Mapping::default(),
-            workgroup_bytes_left: workgroup_bytes,
+            // The other half is left for reductions.
+            workgroup_bytes_left: i64::from(target.env.limits.max_compute_shared_memory_size / 2),
+            interleaves: Profile::of(target).interleaves_arrays,
             error: None,
         };
         (emitter, Position::Before(end))
+    }
+
+    pub(super) fn mark_for_batching(&self, ir: &mut Ir) {
+        ir.set_attr(self.launch.0, gangplank::COMPILER_MADE, Attr::Unit);
     }
 
     pub(super) fn fail(&mut self, error: Diagnostic) {
@@ -239,6 +252,7 @@ impl<'a> Emitter<'a> {
             match b.kind(op) {
                 memref::ALLOCA => self.allocate(b, op, level),
                 gpu::BARRIER => _ = b.statement(gpu::BARRIER, &[]),
+                gangplank::ALL_REDUCE => self.copy_if(b, op, None),
                 scf::PARALLEL => self.shared_loop(b, scf::Parallel(op), level),
                 gangplank::REPLICATE => self.replicate(b, op, level),
                 _ if cooperative => self.control_flow(b, op, level),
@@ -301,7 +315,9 @@ impl<'a> Emitter<'a> {
         let mut arguments: Values = ids.chain(widths).collect();
         let body = b.body(op);
         let mut level = level.inside(Dims::of(b, op));
-        if let (&[limit], [id, width]) = (b.operands(op), &mut *arguments) {
+        if let (&[limit], [id, width]) = (b.operands(op), &mut *arguments)
+            && limit != self.geometry.width(ParDim::ThreadX)
+        {
             let limit = b.binary_int(arith::MAXSI, self.mapping.get(limit), 1);
             *width = b.binary(arith::MINSI, limit, *width);
             let is_unit = b.cmpi(IntPredicate::Slt, *id, *width);
@@ -333,12 +349,31 @@ impl<'a> Emitter<'a> {
                 owners |= self.geometry.used.blocks();
                 let blocks = self.geometry.units(&mut host, self.geometry.used.blocks());
                 let all = host.mul(in_block, blocks);
+                if self.interleaves
+                    && !level.active.threads().is_empty()
+                    && private::can_interleave(b, alloca)
+                {
+                    return self.interleave(b, alloca, all, level.active.threads());
+                }
+                let mut host = b.at(self.host);
                 scratch(&mut host, Type::I8, all)
             }
         };
         let owner = self.linear_id(b, owners);
         let shift = b.mul(owner, size);
         let view = private::view_in(b, alloca, bytes, shift);
+        self.mapping.insert(b.result(alloca), view);
+    }
+
+    /// Gives the threads along `owners` interleaved copies, in a scratch buffer of so many `bytes`.
+    fn interleave(&mut self, b: &mut Builder, alloca: Op, bytes: Value, owners: Dims) {
+        let element = b.ty(b.result(alloca)).element();
+        let mut host = b.at(self.host);
+        let len = host.binary_int(arith::DIVSI, bytes, scalar_bytes(element));
+        let elements = scratch(&mut host, element, len);
+        let place = [self.geometry.used.blocks(), owners].map(|dims| self.linear_id(b, dims));
+        let threads = self.units(b, owners);
+        let view = private::interleaved(b, alloca, elements, place, threads);
         self.mapping.insert(b.result(alloca), view);
     }
 }

@@ -24,9 +24,8 @@ use crate::schedule::loops::{has_loops, hides_loops};
 const BLIND_BLOCKS: i64 = 1024;
 /// The most blocks along an axis when each leaves a partial result.
 const MAX_PARTIALS: i64 = 1 << 16;
-/// Blocks that need scratch memory of their own share this much, unless that makes fewer than
-/// [`FEW_BLOCKS`].
-const SCRATCH_BYTES: i64 = 32 << 20;
+/// Blocks that need scratch memory of their own get more than the profile allows, rather than be
+/// fewer than this.
 const FEW_BLOCKS: i64 = 64;
 
 /// Some induction variables of a loop, run through as one, and the dimensions that share them.
@@ -54,6 +53,9 @@ pub(super) struct Geometry {
     pub(super) loops: FxHashMap<Op, LoopPlan>,
     /// A value of the host, without which the launch is skipped.
     pub(super) condition: Option<Value>,
+    /// Whether the kernel is to be told that its blocks have one row, since their size is not
+    /// known.
+    pub(super) is_one_row: bool,
 }
 
 impl Geometry {
@@ -66,6 +68,7 @@ impl Geometry {
             used: Dims::THREAD_X,
             loops: FxHashMap::default(),
             condition: None,
+            is_one_row: false,
         }
     }
 
@@ -106,6 +109,7 @@ impl Geometry {
             used,
             loops: plans,
             condition: None,
+            is_one_row: false,
         };
         geometry.choose_threads(&mut b, region, &loops, given, target);
         let mut fixed = Dims::empty();
@@ -161,6 +165,11 @@ impl Geometry {
         given: &Widths,
         target: &Target,
     ) {
+        if let Some(threads) = chosen_by_host(b, loops) {
+            self.widths[ParDim::ThreadX as usize] = threads;
+            self.is_one_row = true;
+            return;
+        }
         let limits = &target.env.limits;
         let threads = self.used.threads();
         let limit = i64::from(limits.max_compute_workgroup_invocations);
@@ -305,7 +314,7 @@ impl Geometry {
             let bytes = b.mul(bytes, copies);
             in_block = b.add(in_block, bytes);
         }
-        let usual = b.index(SCRATCH_BYTES);
+        let usual = b.index(Profile::of(target).scratch_bytes);
         let most = b.index(target.device.max_binding_bytes as i64);
         let usual = b.binary(arith::DIVSI, usual, in_block);
         let most = b.binary(arith::DIVSI, most, in_block);
@@ -372,6 +381,16 @@ impl Geometry {
     }
 }
 
+/// The threads of a loop that has a block of its own, if an earlier pass has the host count them.
+/// They are then the limit of its replicated region.
+fn chosen_by_host(ir: &Ir, loops: &[Op]) -> Option<Value> {
+    let outermost = *loops.first()?;
+    ir.attr(outermost, gangplank::THREADS)?;
+    let mut ops = ir.children(outermost);
+    let region = ops.find(|&op| ir.kind(op) == gangplank::REPLICATE)?;
+    ir.operands(region).first().copied()
+}
+
 /// The bytes that the accesses inside `op` move, counting each once.
 fn bytes_touched(ir: &Ir, op: Op) -> i64 {
     let bytes = |access: Op| {
@@ -386,8 +405,8 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
     accesses.into_iter().map(bytes).sum()
 }
 
-/// How many iterations of a reduction each thread should combine before threads have to talk to each
-/// other.
+/// How many iterations of a reduction each thread should combine before threads have to talk to
+/// each other.
 fn elements_per_thread(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
     if has_loops(b, op) {

@@ -5,7 +5,7 @@
 //! and one block combines them.
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{memref, scf};
+use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,13 +13,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::emit::{Emitter, Level, is_cooperative};
 use super::geometry::Geometry;
 use super::private::move_to_scratch;
-use super::reducer::Reducer;
 use super::slots::Slots;
 use super::widths::Widths;
 use crate::analysis::dims::Dims;
 use crate::analysis::target::Profile;
 use crate::analysis::uniformity::Uniformity;
+use crate::schedule::loops::has_loops;
 use crate::schedule::nest::Nest;
+use crate::schedule::reducer::Reducer;
 
 /// What a launch needs from the part of the region that comes before it.
 #[derive(Default)]
@@ -116,6 +117,14 @@ pub(super) fn launch_all(
     Ok(())
 }
 
+/// Whether `batch-loads` is to look at a launch for `op`.
+fn is_batched(ir: &Ir, op: Op, target: &Target) -> bool {
+    let reduces = ir.kind(op) == scf::PARALLEL && scf::Parallel(op).reduces(ir);
+    Profile::of(target).loads_in_flight > 1
+        && (reduces || has_loops(ir, op))
+        && ir.attr(op, gangplank::FALLBACK).is_none()
+}
+
 /// Whether each launch that needs the results of `op` can compute them again.
 fn is_repeatable(ir: &Ir, op: Op) -> bool {
     ir.effects(op).is_pure() && !is_cooperative(ir, op)
@@ -195,10 +204,10 @@ impl<'a> Phases<'a> {
     {
         let loc = ir.loc(origin);
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
-        // The other half is left for reductions.
-        let workgroup_bytes = i64::from(self.target.env.limits.max_compute_shared_memory_size / 2);
-        let (mut emitter, body) =
-            Emitter::start(&mut b, geometry, self.uniformity, workgroup_bytes);
+        let (mut emitter, body) = Emitter::start(&mut b, geometry, self.uniformity, self.target);
+        if is_batched(&b, origin, self.target) {
+            emitter.mark_for_batching(&mut b);
+        }
         let mut b = b.at(body);
         let zero = b.index(0);
         for value in &imports.values {

@@ -1,10 +1,13 @@
 //! Memory that a region allocates. It belongs to the unit that allocates it, and all threads of
 //! that unit see it.
 
+use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::layout::element_bytes;
-use gangplank_frontend::types::MemRefType;
-use gangplank_frontend::{Builder, Diagnostic, Ir, Op, Result, Type, TypeKind, Value, Values};
+use gangplank_frontend::types::{MemRefType, StridedLayout};
+use gangplank_frontend::{
+    Attr, Builder, Diagnostic, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values,
+};
 
 use super::slots::scratch;
 use crate::schedule::host;
@@ -48,7 +51,92 @@ pub(super) fn prepare(ir: &mut Ir, region: Op, op: Op) -> Result<()> {
         return Err(Diagnostic::new(ir.loc(op), message)
             .with_help("give it the largest size that it needs"));
     }
+    if may_need_scratch(ir, op) {
+        bypass_casts(ir, ir.result(op));
+    }
     Ok(())
+}
+
+/// Whether `op` does the same to a memref whatever its layout.
+fn suits_any_layout(ir: &Ir, op: Op) -> bool {
+    matches!(
+        ir.kind(op),
+        memref::LOAD | memref::STORE | memref::DIM | memref::DEALLOC
+    )
+}
+
+/// Has accesses through a cast of `array` name the array itself.
+fn bypass_casts(ir: &mut Ir, array: Value) {
+    for user in ir.users(array).collect::<Vec<_>>() {
+        if ir.kind(user) == memref::CAST
+            && ir.ty(ir.result(user)).as_memref().is_some()
+            && ir.users(ir.result(user)).all(|op| suits_any_layout(ir, op))
+        {
+            ir.replace(user, &[array]);
+        }
+    }
+}
+
+/// Whether the copies of an array can be [interleaved](interleaved).
+pub(super) fn can_interleave(ir: &Ir, alloca: Op) -> bool {
+    let ty = allocated(ir, alloca);
+    ty.element.to_scalar(64).is_some()
+        && ty.space.is_none()
+        && ir
+            .users(ir.result(alloca))
+            .all(|op| suits_any_layout(ir, op))
+}
+
+/// One thread's copy of what `alloca` gives, where `elements` holds the first element of each of a
+/// block's `threads`, then the second of each, and so on. Neighbouring threads that access the same
+/// element of their copies then coalesce.
+pub(super) fn interleaved(
+    b: &mut Builder,
+    alloca: Op,
+    elements: Value,
+    [block, thread]: [Value; 2],
+    threads: Value,
+) -> Value {
+    let wanted = allocated(b, alloca);
+    let dynamic = Values::from(b.operand_group(alloca, "dynamicSizes"));
+    let mut given = dynamic.iter().copied();
+    let size = |size: &Option<i64>| match size {
+        Some(size) => b.index(*size),
+        None => given.next().expect("each `?` has an operand"),
+    };
+    let sizes: Values = wanted.shape.iter().map(size).collect();
+    let mut strides = Values::new();
+    let mut stride = threads;
+    for &size in sizes.iter().rev() {
+        strides.insert(0, stride);
+        stride = b.mul(stride, size);
+    }
+    let start = b.mul(block, stride);
+    let offset = b.add(start, thread);
+
+    let layout = StridedLayout {
+        strides: sizes.iter().map(|_| None).collect(),
+        offset: None,
+    };
+    let ty = Type::new(TypeKind::MemRef(MemRefType {
+        layout: Some(Attr::Strided(layout.into())),
+        ..wanted.clone()
+    }));
+    let static_sizes = wanted.shape.iter().map(|size| size.unwrap_or(DYNAMIC));
+    let view = NewOp::new(memref::REINTERPRET_CAST)
+        .groups(&[
+            ("source", &[elements]),
+            ("offsets", &[offset]),
+            ("sizes", &dynamic),
+            ("strides", &strides),
+        ])
+        .attr("static_offsets", Attr::i64_array([DYNAMIC]))
+        .attr("static_sizes", Attr::i64_array(static_sizes))
+        .attr(
+            "static_strides",
+            Attr::i64_array(vec![DYNAMIC; sizes.len()]),
+        );
+    b.value(view.result(ty))
 }
 
 pub(super) fn size_in_bytes(host: &mut Builder, alloca: Op) -> Value {

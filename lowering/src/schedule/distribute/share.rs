@@ -14,8 +14,8 @@ use gangplank_frontend::{Builder, NewOp, Op, Type, Value, Values};
 use super::confine::replicated_around;
 use super::emit::{Emitter, Level, branch_on, has_cooperative_body};
 use super::geometry::Group;
-use super::reducer::Reducer;
 use crate::analysis::dims::{Dims, axis_of};
+use crate::schedule::reducer::Reducer;
 use crate::transforms::predicate;
 
 /// A parallel loop that is being emitted.

@@ -13,7 +13,7 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Value, Values};
 use indexmap::IndexMap;
 
-use crate::analysis::dependents::pure_slice;
+use crate::analysis::dependents::Slice;
 use crate::analysis::subscripts::{Address, Addresses};
 use crate::schedule::promote::carry_more;
 
@@ -32,7 +32,7 @@ pub(in crate::schedule) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
             |symbol: Value| symbol == variable || !ir.is_defined_inside(symbol, for_op);
         let symbols = addresses.base(&address).iter().flat_map(|it| it.symbols());
         if symbols.chain([address.memref]).all(moves_evenly)
-            && pure_slice(ir, for_op, &[op], &[variable]).is_some()
+            && with_addresses(ir, for_op, &[op]).is_some()
         {
             loads.entry(address).or_default().push(op);
         }
@@ -48,7 +48,7 @@ pub(in crate::schedule) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
     let mut before = Mapping::default();
     let [lower, ..] = scf::For(for_op).bounds(ir);
     before.insert(variable, lower);
-    for op in pure_slice(ir, for_op, &firsts, &[variable]).expect("each load has a slice") {
+    for op in with_addresses(ir, for_op, &firsts).expect("each load has a slice") {
         Builder::before(ir, for_op).copy(op, &mut before);
     }
     let mut current: Values = loads.values().map(|loads| ir.result(loads[0])).collect();
@@ -67,4 +67,13 @@ pub(in crate::schedule) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
     }
     let next: Values = sources.into_iter().map(|source| current[source]).collect();
     carry_more(ir, for_op, &initial, &next);
+}
+
+/// `loads`, each after the arithmetic that gives its address from the loop's induction variable.
+fn with_addresses(ir: &Ir, for_op: Op, loads: &[Op]) -> Option<Vec<Op>> {
+    let variable = scf::For(for_op).induction_variable(ir);
+    let values: Values = loads.iter().map(|&load| ir.result(load)).collect();
+    let allowed =
+        |op| loads.contains(&op) || ir.regions(op).len() == 0 && ir.effects(op).is_empty();
+    Some(Slice::of(ir, for_op, &values, &[variable], allowed)?.ops)
 }

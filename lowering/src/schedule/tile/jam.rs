@@ -19,10 +19,11 @@ use super::summary::control_of;
 use crate::analysis::dependents::varying_with;
 use crate::schedule::software::rotation;
 
-/// One value of an induction variable.
-#[derive(Clone, Copy)]
+/// One place along an axis of a tile.
+#[derive(Clone)]
 pub(super) struct Step {
-    pub(super) variable: Value,
+    /// What the induction variables of the axis are there.
+    pub(super) values: Values,
     /// False where the iteration is another thread's, and only worked through to keep the code
     /// straight.
     pub(super) owned: Option<Value>,
@@ -56,7 +57,10 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     let mut all_steps = Vec::new();
     for span in in_lockstep {
         let position = span.axis.position;
-        all_steps.push((old[position], steps(&mut b, span, new[position])));
+        all_steps.push((
+            Values::from_elem(old[position], 1),
+            steps(&mut b, span, new[position]),
+        ));
     }
     let mut jam = Jam::new(&mut b, parallel, &shared, &all_steps);
     match spans.iter().find(|span| span.axis.rotates) {
@@ -100,7 +104,8 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
         });
         for offset in granule..granule + axis.granule {
             let variable = b.binary_int(arith::ADDI, base, offset - axis.phase);
-            steps.push(Step { variable, owned });
+            let values = Values::from_elem(variable, 1);
+            steps.push(Step { values, owned });
         }
     }
     steps
@@ -110,6 +115,7 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Variance(u32);
 
+#[derive(Clone)]
 struct JammedAxis {
     factor: usize,
     /// The values of the loop that differ along it.
@@ -125,13 +131,13 @@ pub(super) struct Jam {
 }
 
 impl Jam {
-    /// For each induction variable of `parallel` that is not in `shared`, `steps` has the values
-    /// that it takes.
+    /// For each axis, `steps` has its induction variables and the values that they take. The other
+    /// variables of `parallel` are in `shared`.
     pub(super) fn new(
         b: &mut Builder,
         parallel: scf::Parallel,
         shared: &Mapping,
-        steps: &[(Value, Vec<Step>)],
+        steps: &[(Values, Vec<Step>)],
     ) -> Self {
         let mut copies = Vec::new();
         let mut owners: IndexMap<Values, Vec<usize>> = IndexMap::new();
@@ -139,10 +145,10 @@ impl Jam {
             let mut mapping = shared.clone();
             let mut conditions = Values::new();
             let mut rest = copy;
-            for (variable, steps) in steps {
-                let step = steps[rest % steps.len()];
+            for (variables, steps) in steps {
+                let step = &steps[rest % steps.len()];
                 rest /= steps.len();
-                mapping.insert(*variable, step.variable);
+                mapping.extend(variables.iter().copied(), step.values.iter().copied());
                 conditions.extend(step.owned);
             }
             copies.push(mapping);
@@ -152,9 +158,12 @@ impl Jam {
             ((!conditions.is_empty()).then(|| b.all(conditions)), copies)
         };
         let owners = owners.into_iter().map(owner).collect();
-        let axis = |(variable, steps): &(Value, Vec<Step>)| JammedAxis {
+        let axis = |(variables, steps): &(Values, Vec<Step>)| JammedAxis {
             factor: steps.len(),
-            varying: varying_with(b, parallel.0, *variable),
+            varying: variables
+                .iter()
+                .flat_map(|&it| varying_with(b, parallel.0, it))
+                .collect(),
         };
         Self {
             axes: steps.iter().map(axis).collect(),
@@ -216,6 +225,29 @@ impl Jam {
 
     pub(super) fn bind_for_all(&mut self, original: Value, copy: Value) {
         self.bind(&[original], &[copy], Variance(0));
+    }
+
+    /// Binds a value that differs along only one axis to what it is in each step of that.
+    pub(super) fn bind_along(&mut self, axis: usize, original: Value, spread: &[Value]) {
+        self.bind(&[original], spread, Variance(1 << axis));
+    }
+
+    /// Cuts the tile into lines along its first axis, which can go on one after another.
+    pub(super) fn into_lines(self) -> Vec<Self> {
+        let width = self.axes[0].factor;
+        let line = |(number, copies): (usize, &[Mapping])| {
+            let own = |(owned, copies): &(Option<Value>, Vec<usize>)| {
+                let copies = copies.iter().filter(|&copy| copy / width == number);
+                let copies: Vec<usize> = copies.map(|copy| copy % width).collect();
+                (!copies.is_empty()).then_some((*owned, copies))
+            };
+            Self {
+                axes: self.axes[..1].to_vec(),
+                copies: copies.to_vec(),
+                owners: self.owners.iter().filter_map(own).collect(),
+            }
+        };
+        self.copies.chunks(width).enumerate().map(line).collect()
     }
 
     /// Emits the ops of `block` but its terminator.

@@ -6,38 +6,95 @@
 //! touch their elements.
 
 use gangplank_abi::Target;
-use gangplank_frontend::dialects::{arith, memref, vector};
+use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::types::MemRefType;
-use gangplank_frontend::{
-    Attr, Block, Builder, Ir, NewOp, Op, OpKind, Type, TypeKind, Value, Values,
-};
-use indexmap::IndexSet;
+use gangplank_frontend::{Attr, Block, Builder, Ir, Op, OpKind, Type, TypeKind, Value, Values};
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::summary::wide_lanes;
+use super::summary::{AccessSummary, wide_lanes};
 use crate::analysis::alias::{self, AliasResult};
 use crate::analysis::ranges::prove_multiple;
 use crate::analysis::subscripts::{Address, Addresses};
-use crate::analysis::target::ACCESS_BITS;
-use crate::schedule::host::Terms;
+use crate::analysis::target::Profile;
+use crate::schedule::host::{self, Terms};
 use crate::schedule::nest::Nest;
+use crate::schedule::storage::{load_wide, store_wide};
+use crate::transforms::{cse, dce};
 
 /// What the host must check.
 #[derive(Default)]
 pub(super) struct Assumptions {
     pub(super) aligned: IndexSet<Value>,
     /// Sums, and what each is a multiple of.
-    pub(super) multiples: IndexSet<(Terms, i64)>,
-    pub(super) apart: IndexSet<[Value; 2]>,
+    multiples: IndexSet<(Terms, i64)>,
+    /// Memrefs, and what the length of their rows is a multiple of.
+    whole_rows: IndexSet<(Value, i64)>,
+    apart: IndexSet<[Value; 2]>,
 }
 
-/// Merges the accesses of `nest`. Without a `target`, no access is widened.
-pub(super) fn merge(ir: &mut Ir, nest: Nest, target: Option<&Target>) -> Assumptions {
+impl Assumptions {
+    /// Tidies the merged nest, and gives the condition that what was assumed is true.
+    pub(super) fn finish(self, ir: &mut Ir, nest: Nest) -> Value {
+        let mut conditions = Values::new();
+        for memref in self.aligned {
+            host::hoist(ir, nest.region, &[memref]);
+            conditions.push(nest.host(ir).op(gangplank::IS_ALIGNED, &[memref], Type::I1));
+        }
+        for (terms, factor) in self.multiples {
+            let sum = host::sum(ir, nest.region, &terms);
+            conditions.push(nest.is_multiple(ir, sum, factor));
+        }
+        for (memref, lanes) in self.whole_rows {
+            let length = nest.host(ir).sizes(memref).pop().expect("it has rows");
+            conditions.push(nest.is_multiple(ir, length, lanes));
+        }
+        conditions.push(nest.apart(ir, self.apart));
+        cse::run_on(ir, nest.parallel.0);
+        dce::run_on(ir, nest.parallel.0);
+        nest.host(ir).all(conditions)
+    }
+}
+
+/// Which accesses make a group.
+#[derive(Clone, Copy)]
+pub(super) struct Widening<'a> {
+    target: &'a Target,
+    /// Whether a group starts with the least of neighbouring subscripts, whatever its constant
+    /// term. Otherwise that term is a multiple of the lanes.
+    starts_at_least: bool,
+    /// Whether a footprint is loaded in whole granules, and its weights as they are.
+    is_for_stencil: bool,
+}
+
+impl<'a> Widening<'a> {
+    /// For a loop whose tiles were placed to start at aligned elements.
+    pub(super) fn by_subscripts(target: &'a Target, summary: &AccessSummary) -> Self {
+        Self {
+            target,
+            starts_at_least: false,
+            is_for_stencil: summary.is_stencil() && Profile::of(target).loads_gaps,
+        }
+    }
+
+    /// For code that goes through whole granules from the first iteration on.
+    pub(super) fn by_runs(target: &'a Target) -> Self {
+        Self {
+            target,
+            starts_at_least: true,
+            is_for_stencil: false,
+        }
+    }
+}
+
+/// Merges the accesses of `nest`, and with `widening` makes wide ones.
+pub(super) fn merge(ir: &mut Ir, nest: Nest, widening: Option<Widening>) -> Assumptions {
     let mut merger = Merger {
         nest,
         addresses: Addresses::inside(nest.parallel.0),
         assumed: Assumptions::default(),
+        wide: Vec::new(),
     };
     let mut blocks = vec![ir.body(nest.parallel.0)];
     ir.walk(nest.parallel.0, &mut |op| {
@@ -45,9 +102,9 @@ pub(super) fn merge(ir: &mut Ir, nest: Nest, target: Option<&Target>) -> Assumpt
     });
     for block in blocks {
         let mut events = merger.share_loads(ir, block);
-        if let Some(target) = target {
-            merger.widen(ir, &mut events, memref::LOAD, target);
-            merger.widen(ir, &mut events, memref::STORE, target);
+        if let Some(widening) = widening {
+            merger.widen(ir, &mut events, memref::LOAD, widening);
+            merger.widen(ir, &mut events, memref::STORE, widening);
         }
     }
     merger.assumed
@@ -66,6 +123,8 @@ struct Merger {
     nest: Nest,
     addresses: Addresses,
     assumed: Assumptions,
+    /// Where the wide accesses so far start.
+    wide: Vec<Address>,
 }
 
 impl Merger {
@@ -115,28 +174,65 @@ impl Merger {
         self.nest.rule_out(ir, conflicts.map(alias))
     }
 
-    /// Widens each group of accesses of one `kind` that has a member for every lane.
-    fn widen(&mut self, ir: &mut Ir, events: &mut [Event], kind: OpKind, target: &Target) {
-        // A group is found by the address of its first lane.
-        let mut groups: FxHashMap<Address, Vec<Option<Op>>> = FxHashMap::default();
+    /// Widens the groups of accesses of one `kind`.
+    fn widen(&mut self, ir: &mut Ir, events: &mut [Event], kind: OpKind, widening: Widening) {
         let accesses = events.iter().filter_map(|it| it.op.zip(it.address.clone()));
         let accesses: Vec<_> = accesses.filter(|&(op, _)| ir.kind(op) == kind).collect();
-        for (op, mut first) in accesses {
-            let Some(lanes) = wide_lanes(ir, self.nest, first.memref, target) else {
+        // A group is found by the address of its first lane.
+        let mut groups: IndexMap<Address, Vec<Option<Op>>> = IndexMap::new();
+        for (op, address) in &accesses {
+            let Some(lanes) = wide_lanes(ir, self.nest, address.memref, widening.target) else {
                 continue;
             };
-            let offset = first.offsets.last_mut().expect("it has a dimension");
-            let lane = offset.rem_euclid(lanes as i32);
-            *offset -= lane;
+            if widening.is_for_stencil && self.is_invariant(ir, address) {
+                continue;
+            }
+            let mut origin = 0;
+            if widening.starts_at_least {
+                let neighbours = accesses.iter().filter(|it| it.1.is_shift_of(address));
+                origin = neighbours.map(|it| last_offset(&it.1)).min().unwrap_or(0);
+            }
+            let lane = last_offset(address)
+                .wrapping_sub(origin)
+                .rem_euclid(lanes as i32);
+            let mut first = address.clone();
+            *first.offsets.last_mut().expect("it has a dimension") -= lane;
             let group = groups
                 .entry(first.clone())
                 .or_insert_with(|| vec![None; lanes as usize]);
-            group[lane as usize] = Some(op);
-            if let Some(members) = group.iter().copied().collect::<Option<Vec<Op>>>() {
-                groups.remove(&first);
+            group[lane as usize] = Some(*op);
+            if group.iter().all(Option::is_some) {
+                let members = groups.swap_remove(&first).expect("it was just filled");
                 self.widen_group(ir, events, &members, &first);
             }
         }
+        if kind != memref::LOAD || !widening.is_for_stencil {
+            return;
+        }
+        // The edges of a footprint fill only part of a granule. The rest of it is in bounds too, if
+        // rows consist of whole granules.
+        for (first, members) in groups {
+            let lanes = members.len() as i64;
+            let is_stream = self.wide.iter().any(|wide| wide.is_shift_of(&first));
+            let shape = &ir.ty(first.memref).as_memref().expect("it has lanes").shape;
+            let may_be_whole =
+                matches!(shape[..], [_, .., last] if last.is_none_or(|it| it % lanes == 0));
+            if is_stream && may_be_whole && self.widen_group(ir, events, &members, &first).is_some()
+            {
+                self.assumed.whole_rows.insert((first.memref, lanes));
+            }
+        }
+    }
+
+    /// Whether all iterations have the same `address`, as they do for a stencil's weights. Those
+    /// are in the cache anyway, and their rows are seldom aligned.
+    fn is_invariant(&self, ir: &Ir, address: &Address) -> bool {
+        let mut symbols = self
+            .addresses
+            .base(address)
+            .iter()
+            .flat_map(|it| it.symbols());
+        symbols.all(|symbol| self.nest.is_invariant(ir, symbol))
     }
 
     /// Gives `None`, and changes nothing, if the members can't come together or may be misaligned.
@@ -144,14 +240,14 @@ impl Merger {
         &mut self,
         ir: &mut Ir,
         events: &mut [Event],
-        members: &[Op],
+        members: &[Option<Op>],
         first: &Address,
     ) -> Option<()> {
-        let is_member = |event: &Event| event.op.is_some_and(|op| members.contains(&op));
+        let is_member = |event: &Event| event.op.is_some() && members.contains(&event.op);
         let start = events.iter().position(is_member)?;
         let end = events.iter().rposition(is_member)? + 1;
         let stretch = &mut events[start..end];
-        let writes = ir.kind(members[0]) == memref::STORE;
+        let writes = stretch[0].writes;
         let mut apart = Vec::new();
         for (at, event) in stretch.iter().enumerate().filter(|(_, it)| is_member(it)) {
             let passed = if writes {
@@ -166,6 +262,7 @@ impl Merger {
         self.assumed.apart.extend(apart);
         self.assumed.multiples.extend(multiples);
         self.assumed.aligned.insert(first.memref);
+        self.wide.push(first.clone());
 
         let anchor = stretch[if writes { stretch.len() - 1 } else { 0 }].op?;
         stretch.sort_by_key(|event| is_member(event) == writes);
@@ -197,6 +294,13 @@ impl Merger {
                 checks.push((vec![(vec![value], 1)], multiple));
             }
         }
+        let constant = i64::from(last_offset(first)).rem_euclid(lanes);
+        if constant != 0 {
+            if invariant.is_empty() {
+                return None;
+            }
+            invariant.push((Vec::new(), constant));
+        }
         if !invariant.is_empty() {
             checks.push((invariant, lanes));
         }
@@ -206,34 +310,35 @@ impl Merger {
 
 /// Replaces `members`, which are in the order of their lanes, by one access where `anchor`, one of
 /// them, is.
-fn fuse(ir: &mut Ir, members: &[Op], anchor: Op) {
+fn fuse(ir: &mut Ir, members: &[Option<Op>], anchor: Op) {
     let mut b = Builder::before(ir, anchor);
     let access = memref::Access(anchor);
     let mut indices = Values::from(access.indices(&b));
-    let lane = members.iter().position(|&member| member == anchor);
+    let lane = members.iter().position(|&member| member == Some(anchor));
     let lane = lane.expect("the anchor is a member") as i64;
     let last = indices.last_mut().expect("it has a dimension");
     *last = b.binary_int(arith::SUBI, *last, lane);
     let memref = access.memref(&b);
-    let place = [&[with_unit_stride(&mut b, memref)], &indices[..]].concat();
-    let ty = Type::vector(members.len(), b.ty(memref).element());
-    let alignment = Attr::int((ACCESS_BITS / 8).into(), Type::I64);
+    let memref = with_unit_stride(&mut b, memref);
     if b.kind(anchor) == memref::LOAD {
-        let load = NewOp::new(vector::LOAD).operands(&place);
-        let whole = b.value(load.attr("alignment", alignment).result(ty));
-        for (&member, part) in members.iter().zip(b.take_apart(whole)) {
-            b.replace(member, &[part]);
+        let parts = load_wide(&mut b, memref, &indices, members.len());
+        for (member, part) in members.iter().zip(parts) {
+            if let Some(member) = *member {
+                b.replace(member, &[part]);
+            }
         }
     } else {
         let stored = |&member| memref::Access(member).stored(&b);
-        let parts: Values = members.iter().filter_map(stored).collect();
-        let whole = b.put_together(&parts, ty);
-        let store = NewOp::new(vector::STORE).operands(&[whole]);
-        b.insert(store.operands(&place).attr("alignment", alignment));
-        for &member in members {
+        let parts: Values = members.iter().flatten().filter_map(stored).collect();
+        store_wide(&mut b, &parts, memref, &indices);
+        for &member in members.iter().flatten() {
             b.erase(member);
         }
     }
+}
+
+fn last_offset(address: &Address) -> i32 {
+    *address.offsets.last().expect("it has a dimension")
 }
 
 /// A vector access needs the type to say what the host has checked.

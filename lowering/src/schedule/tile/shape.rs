@@ -10,6 +10,8 @@ use crate::schedule::parameters::Parameters;
 const MAX_SIZE: i64 = 4096;
 /// A launch with fewer tiles would leave even a CPU idle.
 const FEWEST_TILES: i64 = 16;
+/// The loads of a five-point stencil.
+const SMALL_FOOTPRINT: usize = 5;
 
 /// How a tile extends along the induction variable at `position`.
 #[derive(Clone, Copy)]
@@ -85,6 +87,12 @@ impl Preferences<'_> {
             i64::MAX
         } else if summary.has_loops {
             profile.looping_tile_limit
+        } else if let Some(limit) = profile.large_footprint_limit
+            && wide
+            && summary.is_stencil()
+            && summary.loads > SMALL_FOOTPRINT
+        {
+            limit
         } else if wide && profile.software.limits_accesses {
             profile.flat_tile_limit * summary.lanes
         } else {

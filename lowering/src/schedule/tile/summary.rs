@@ -35,6 +35,7 @@ pub(super) struct AccessSummary {
     pub(super) lanes: i64,
     /// About how many ops the nest comes to.
     pub(super) size: i64,
+    pub(super) loads: usize,
     pub(super) has_loops: bool,
     pub(super) reduces: bool,
 }
@@ -114,12 +115,23 @@ impl AccessSummary {
             lanes,
             size,
             has_loops: has_loops(ir, op),
+            loads: ops
+                .iter()
+                .filter(|&&op| ir.kind(op) == memref::LOAD)
+                .count(),
             reduces: nest.parallel.reduces(ir),
         })
     }
+
+    /// Whether the footprints of neighbours along the fastest variable overlap.
+    pub(super) fn is_stencil(&self) -> bool {
+        self.variables
+            .first()
+            .is_some_and(|it| it.reuse == Reuse::Footprint)
+    }
 }
 
-fn size_of(ir: &Ir, op: Op, target: &Target) -> i64 {
+pub(super) fn size_of(ir: &Ir, op: Op, target: &Target) -> i64 {
     let is_emulated = |result| ir.ty(result) == Type::F64 && !target.has(Capability::Float64);
     let is_routine = matches!(ir.kind(op).dialect(), Dialect::Math | Dialect::Complex)
         || ir.kind(op).dialect() == Dialect::Arith && ir.results(op).any(is_emulated);
@@ -208,7 +220,7 @@ impl<'a> References<'a> {
         Variable {
             position,
             can_jam: is_countable && can_jam(ir, parallel.0, &varying),
-            can_repeat: !parallel.reduces(ir) && self.can_repeat(&varying),
+            can_repeat: !parallel.reduces(ir) && can_repeat(ir, parallel.0, &varying),
             stream: self.stream(variable, &varying, lanes),
             reuse: self.reuse(variable, &varying),
         }
@@ -289,27 +301,24 @@ impl<'a> References<'a> {
         };
         loads.map(reuse).max().unwrap_or(Reuse::None)
     }
+}
 
-    /// The iteration's owner may have overwritten what a repetition loads, so that must steer
-    /// nothing.
-    fn can_repeat(&self, varying: &FxHashSet<Value>) -> bool {
-        let ir = self.ir;
-        let op = self.nest.parallel.0;
-        let reads = ir.collect(op, |op| ir.own_effects(op).contains(Effects::READS));
-        let loaded = reads.into_iter().flat_map(|op| ir.results(op));
-        let suspect = dependents(ir, op, loaded.filter(|it| varying.contains(it)));
-        let has_effects = |op| ir.kind(op) != scf::IF && !ir.own_effects(op).is_empty();
-        let is_harmless = |Use { op, index }| match ir.kind(op) {
-            memref::STORE => index == 0,
-            scf::FOR => index >= scf::For::FIRST_INITIAL,
-            scf::IF => !ir.any_inside(op, has_effects),
-            _ => ir.has(op, Traits::TERMINATOR) || ir.own_effects(op).is_empty(),
-        };
-        let is_atomic =
-            |op| ir.own_effects(op).contains(Effects::WRITES) && ir.results(op).len() != 0;
-        let mut uses = suspect.into_iter().flat_map(|value| ir.uses(value));
-        !ir.any_inside(op, is_atomic) && uses.all(is_harmless)
-    }
+/// Whether a thread may work through another's iteration of the loop `op`. The owner may have
+/// overwritten what the repetition loads, so that must steer nothing.
+pub(super) fn can_repeat(ir: &Ir, op: Op, varying: &FxHashSet<Value>) -> bool {
+    let reads = ir.collect(op, |op| ir.own_effects(op).contains(Effects::READS));
+    let loaded = reads.into_iter().flat_map(|op| ir.results(op));
+    let suspect = dependents(ir, op, loaded.filter(|it| varying.contains(it)));
+    let has_effects = |op| ir.kind(op) != scf::IF && !ir.own_effects(op).is_empty();
+    let is_harmless = |Use { op, index }| match ir.kind(op) {
+        memref::STORE => index == 0,
+        scf::FOR => index >= scf::For::FIRST_INITIAL,
+        scf::IF => !ir.any_inside(op, has_effects),
+        _ => ir.has(op, Traits::TERMINATOR) || ir.own_effects(op).is_empty(),
+    };
+    let is_atomic = |op| ir.own_effects(op).contains(Effects::WRITES) && ir.results(op).len() != 0;
+    let mut uses = suspect.into_iter().flat_map(|value| ir.uses(value));
+    !ir.any_inside(op, is_atomic) && uses.all(is_harmless)
 }
 
 /// The operands that decide the way through `op`, if iterations that agree on them can go through
@@ -324,7 +333,7 @@ pub(super) fn control_of(ir: &Ir, op: Op) -> Option<&[Value]> {
 
 /// Iterations must take the same way through whatever loops or writes, and have no memory of their
 /// own.
-fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
+pub(super) fn can_jam(ir: &Ir, parallel: Op, varying: &FxHashSet<Value>) -> bool {
     let varies = |control: &[Value]| control.iter().any(|value| varying.contains(value));
     let parts_ways = |op| {
         let loops = ir.has(op, Traits::LOOP) || has_loops(ir, op);

@@ -61,7 +61,14 @@ impl Converter<'_> {
             });
             match ty.space.as_ref().and_then(AddressSpace::from_attr) {
                 _ if b.kind(op) == memref::GET_GLOBAL => self.constant_table(b, op, array)?,
-                Some(AddressSpace::Workgroup) => self.workgroup_array(b, op, array)?,
+                Some(AddressSpace::Workgroup) => match vectors_of(b, memory, element, len) {
+                    Some(vectors) => {
+                        let pointer = self.workgroup_array(b, op, vectors)?;
+                        self.scalar_views.insert(pointer);
+                        pointer
+                    }
+                    None => self.workgroup_array(b, op, array)?,
+                },
                 _ => self.variable(b, array),
             }
         };
@@ -273,6 +280,34 @@ impl Converter<'_> {
     }
 }
 
+/// `len` scalars as an array of vectors, if `align-vector-accesses` has left wide accesses to them.
+fn vectors_of(ir: &Ir, memory: Value, element: Type, len: u32) -> Option<Type> {
+    let lanes = ir
+        .users(memory)
+        .find_map(|op| memref::Access::lanes(ir, op))? as u32;
+    let is_wide = element.as_vector().is_none() && lanes * element.bits()? == 128;
+    (is_wide && len.is_multiple_of(lanes)).then(|| {
+        Type::from(SpirvType::Array {
+            element: Type::vector(lanes as usize, element),
+            len: len / lanes,
+            stride: None,
+        })
+    })
+}
+
+/// `index` as another plus a few vectors of `lanes`. They are so few that the other, as a signed
+/// number, can't have wrapped around.
+fn whole_vectors_on(ir: &Ir, index: Value, lanes: u32) -> Option<(Value, i32)> {
+    let &[base, term] = ir.operands(ir.defined_by(index, spirv::IADD)?) else {
+        return None;
+    };
+    let term = ir
+        .attr(ir.defined_by(term, spirv::CONSTANT)?, "value")?
+        .as_int()? as i32;
+    let lanes = lanes as i32;
+    (term % lanes == 0 && term.unsigned_abs() < 1 << 20).then_some((base, term / lanes))
+}
+
 fn is_access(kind: OpKind) -> bool {
     matches!(
         kind,
@@ -360,7 +395,13 @@ impl Place {
             index = b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, 1);
         }
         let lanes = self.stored.spirv_lanes();
-        path.push(b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, lanes.ilog2()));
+        // Neighbouring accesses share the shift, and a driver finds their offsets.
+        let (index, vectors) = whole_vectors_on(b, index, lanes).unwrap_or((index, 0));
+        let first = b.spirv_binary_word(spirv::SHIFTRIGHTARITHMETIC, index, lanes.ilog2());
+        path.push(match vectors {
+            0 => first,
+            _ => b.spirv_binary_word(spirv::IADD, first, vectors as u32),
+        });
         if ty.as_vector().is_some() {
             return b.spirv_access(self.base, &path, self.stored);
         }

@@ -26,6 +26,7 @@ pub fn tables(reports: &[Report]) -> String {
             "Tuned offload",
             "Tile",
             "Block",
+            "Strip",
             "Tried",
             "Rejected",
             "Before",
@@ -181,13 +182,16 @@ fn rates(line: Option<&LineTimes>) -> [String; 5] {
     [bytes, of_copying, operations, of_computing, bound].map(Option::unwrap_or_default)
 }
 
-fn tuned_row(tuned: &Tuned) -> [String; 7] {
+fn tuned_row(tuned: &Tuned) -> [String; 8] {
     let [tile, block] = [tuned.tile, tuned.block]
         .map(|pair| pair.map_or("default".into(), |[x, y]| format!("{x}x{y}")));
+    let strip = tuned
+        .strip
+        .map_or("default".into(), |steps| steps.to_string());
     let [before, after] = [tuned.untuned_seconds, tuned.tuned_seconds].map(table::time);
     let [tried, rejected] = [tuned.tried, tuned.rejected].map(|count| count.to_string());
     let offload = tuned.offload.clone();
-    [offload, tile, block, tried, rejected, before, after]
+    [offload, tile, block, strip, tried, rejected, before, after]
 }
 
 fn figures(seconds: Option<&Spread>) -> [String; 4] {

@@ -1,222 +1,291 @@
 //! The code of a staged nest: a loop over blocks, around what each of their threads does.
+//!
+//! Threads past the end of a side repeat its last iterations, and store nothing.
 
-use gangplank_frontend::dialects::{acc, arith, gangplank, gpu, scf};
+use gangplank_frontend::dialects::{acc, arith, gpu, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
-use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Traits, Type, Value, Values};
+use gangplank_frontend::{Builder, Ir, Mapping, Op, Traits, Value, Values};
 
-use super::{Plan, Side, Staged, address_slice};
+use super::contraction::Reduction;
+use super::copy::Strip;
+use super::plan::{Plan, Thread};
+use super::tier::Tier;
 use crate::analysis::dims::Dims;
-use crate::schedule::nest::Nest;
-use crate::schedule::storage::allocate_tile;
 use crate::schedule::tile::jam::{Jam, Step};
+use crate::schedule::tile::replicated::replicate;
+use crate::schedule::tile::space::Space;
+use crate::transforms::predicate::placeholder;
 
-impl Plan {
-    pub(super) fn emit(&self, ir: &mut Ir, nest: Nest) -> scf::Parallel {
-        let old = nest.parallel;
-        let old_variables = nest.parallel.induction_variables(ir);
-        let mut bounds = old.bounds(ir);
-        let mut b = Builder::before(ir, old.0);
-        for side in &self.sides {
-            bounds[side.position][2] = b.index(side.extent());
+/// Steps are unrolled up to so many ops, so that the reads of one overlap the arithmetic of
+/// another.
+const UNROLLED_SIZE: i64 = 256;
+const MOST_UNROLLED: i64 = 16;
+
+impl Plan<'_> {
+    /// Builds the staged loop just before the original.
+    pub(super) fn emit(&self, ir: &mut Ir) -> scf::Parallel {
+        let old = self.nest.parallel;
+        let batch = self.contraction.batch.iter().rev();
+        let mut bounds: Vec<_> = batch.clone().map(|&at| old.bounds(ir)[at]).collect();
+        let mut host = self.nest.host(ir);
+        for side in self.sides.iter().rev() {
+            let blocks = host.binary_int(arith::CEILDIVSI, side.space.count, side.granules());
+            bounds.push([host.index(0), blocks, host.index(1)]);
         }
-        let blocks = scf::Parallel::create(&mut b, &bounds, &[]);
-        let dims = Dims::of(&b, old.0).blocks().attr();
-        b.set_attr(blocks.0, acc::PAR_DIMS, dims);
-        let origins = blocks.induction_variables(&b);
-        let body = b.body(blocks.0);
-        let mut b = b.at_end(body);
-        let dims = Attr::ParDims([ParDim::ThreadY, ParDim::ThreadX][2 - self.sides.len()..].into());
-        let threads = NewOp::new(gangplank::REPLICATE).attr("dims", dims);
-        let threads = b.insert(threads.regions(1));
-        b.statement(scf::REDUCE, &[]);
-        let (body, arguments) = b.open_region(threads, 0, &vec![Type::INDEX; 2 * self.sides.len()]);
-        let mut b = b.at_end(body);
-
-        let mut shared = Mapping::default();
-        shared.extend(old_variables.iter().copied(), origins.iter().copied());
-        let ids = arguments.into_iter().take(self.sides.len()).rev().collect();
-        let last = |side: &Side| b.binary_int(arith::SUBI, bounds[side.position][1], 1);
-        let lasts = self.sides.iter().map(last).collect();
-        let block = StagedBlock {
-            plan: self,
-            nest,
-            variables: old_variables,
-            shared,
-            ids,
-            lasts,
-        };
-        let steps: Vec<_> = (0..self.sides.len())
-            .map(|side| block.steps(&mut b, side))
+        let mut b = Builder::before(ir, old.0);
+        let over_blocks = scf::Parallel::create(&mut b, &bounds, &[]);
+        let dims: Dims = Dims::BLOCKS
+            .members()
+            .take(bounds.len())
+            .map(Dims::from)
             .collect();
-        let mut jam = Jam::new(&mut b, old, &block.shared, &steps);
+        b.set_attr(over_blocks.0, acc::PAR_DIMS, dims.attr());
+        let variables = over_blocks.induction_variables(&b);
+        let mut shared = Mapping::default();
+        let originals = batch.map(|&at| old.induction_variables(&b)[at]);
+        shared.extend(originals, variables.iter().copied());
+
+        let dims = [ParDim::ThreadY, ParDim::ThreadX];
+        replicate(&mut b, over_blocks, &dims, None, |b, ids| {
+            let thread = Thread {
+                plan: self,
+                shared,
+                blocks: variables
+                    .iter()
+                    .rev()
+                    .take(self.sides.len())
+                    .copied()
+                    .collect(),
+                ids: [ids[1], ids[0]],
+            };
+            thread.emit(b);
+        });
+        over_blocks
+    }
+}
+
+impl Thread<'_> {
+    fn emit(&self, b: &mut Builder) {
+        let plan = self.plan;
+        let old = plan.nest.parallel;
+        let axes: Vec<_> = (0..plan.sides.len())
+            .map(|side| {
+                (
+                    plan.sides[side].variables().into(),
+                    self.iterations(b, side),
+                )
+            })
+            .collect();
+        let mut jam = Jam::new(b, old, &self.shared, &axes);
         let ops = b
             .children(old.0)
             .filter(|&op| !b.has(op, Traits::TERMINATOR));
-        for op in ops.collect::<Vec<_>>() {
-            match self.loops.iter().find(|staged| staged.0 == op) {
-                Some((_, loads)) => block.strips(&mut b, &mut jam, op, loads),
-                None => jam.ops(&mut b, &[op]),
-            }
+        let ops: Vec<Op> = ops.collect();
+        let mut rest = &ops[..];
+        for (reduction, steps) in plan.contraction.reductions.iter().zip(&plan.steps) {
+            let at = rest.iter().position(|&op| op == reduction.outermost().0);
+            let at = at.expect("the reductions are in order");
+            jam.ops(b, &rest[..at]);
+            self.reduction(b, &mut jam, reduction, steps);
+            rest = &rest[at + 1..];
         }
-        b.statement(gangplank::YIELD, &[]);
-        blocks
-    }
-}
-
-/// What one block's code is built from.
-struct StagedBlock<'a> {
-    plan: &'a Plan,
-    /// The nest as it was.
-    nest: Nest,
-    variables: Values,
-    /// Maps the nest's induction variables to the block's first iteration.
-    shared: Mapping,
-    /// The thread's id along each side.
-    ids: Values,
-    /// The last iteration along each side.
-    lasts: Values,
-}
-
-impl StagedBlock<'_> {
-    fn variable(&self, side: usize) -> Value {
-        self.variables[self.plan.sides[side].position]
-    }
-
-    /// Where in the block the thread's iteration with this number lies.
-    fn offset(&self, b: &mut Builder, side: usize, number: i64) -> Value {
-        let skipped = b.index(number * self.plan.sides[side].threads);
-        b.add(self.ids[side], skipped)
-    }
-
-    fn step(&self, b: &mut Builder, side: usize, offset: Value) -> Step {
-        let wanted = b.add(self.shared.get(self.variable(side)), offset);
-        let owned = b.cmpi(IntPredicate::Sle, wanted, self.lasts[side]);
-        Step {
-            variable: b.binary(arith::MINSI, wanted, self.lasts[side]),
-            owned: Some(owned),
+        let mut addressing = ops[..ops.len() - rest.len()].to_vec();
+        addressing.retain(|&op| b.effects(op).is_pure() && b.regions(op).len() == 0);
+        for (number, line) in (0..).zip(jam.into_lines()) {
+            self.finish_line(b, line, number, &addressing, rest);
         }
     }
 
-    fn steps(&self, b: &mut Builder, side: usize) -> (Value, Vec<Step>) {
-        let step = |number| {
-            let offset = self.offset(b, side, number);
-            self.step(b, side, offset)
+    /// Runs the `rest` of the nest for one line of the tile, since all at once would take too many
+    /// registers. So would the addresses, if they were kept from the start. The `addressing` is
+    /// therefore done again, from the line's own number, which no compiler takes for the clamped
+    /// one.
+    fn finish_line(
+        &self,
+        b: &mut Builder,
+        mut line: Jam,
+        number: i64,
+        addressing: &[Op],
+        rest: &[Op],
+    ) {
+        let Some(side) = self.plan.sides.get(1) else {
+            return line.ops(b, rest);
         };
-        let steps = (0..self.plan.sides[side].each).map(step).collect();
-        (self.variable(side), steps)
+        let place = [
+            self.ids[1],
+            b.index(number / side.lanes),
+            b.index(number % side.lanes),
+        ];
+        let (granule, lane) = side.granule_of(b, self.blocks[1], place);
+        let Some(exists) = side.space.has(b, granule, side.granules()) else {
+            return line.ops(b, rest);
+        };
+        b.when(exists, |b| {
+            let point = side.space.point(b, granule, lane);
+            for (&variable, value) in side.variables().iter().zip(point) {
+                line.bind_for_all(variable, value);
+            }
+            line.ops(b, addressing);
+            line.ops(b, rest);
+        });
     }
 
-    /// Emits `for_op` as whole strips that read from tiles, and then the iterations that are left
-    /// as they were.
-    fn strips(&self, b: &mut Builder, jam: &mut Jam, for_op: Op, loads: &[Staged]) {
-        b.loc = b.loc(for_op);
-        let body = b.body(for_op);
-        let [lower, upper, _] = scf::For(for_op).bounds(b);
-        let variable = scf::For(for_op).induction_variable(b);
-        let results: Values = b.results(for_op).collect();
-        let variance = jam.variance(results.iter().copied());
-        let tiles: Values = loads.iter().map(|staged| self.tile(b, staged)).collect();
-        let ops: Vec<Op> = b
-            .ops(body)
-            .filter(|&op| !b.has(op, Traits::TERMINATOR))
-            .collect();
+    /// The condition that the thread is no helper, if there are any.
+    fn works(&self, b: &mut Builder) -> Option<Value> {
+        let has_helpers = !self.plan.contraction.is_product() && self.plan.tier.threads[1] > 1;
+        has_helpers.then(|| b.cmpi_int(IntPredicate::Eq, self.ids[1], 0))
+    }
 
-        let mut host = self.nest.host(b);
-        let count = host.sub(upper, lower);
-        let count = host.binary_int(arith::MAXSI, count, 0);
-        let whole = host.binary_int(arith::ANDI, count, -self.plan.strip);
-        let end = host.add(lower, whole);
-        let [zero, one, strip] = [0, 1, self.plan.strip].map(|constant| b.index(constant));
-
-        let initial = jam.spread(scf::For(for_op).initial(b), variance);
-        let mut iteration = |b: &mut Builder, at, row: Option<Value>, carried: &[Value]| {
-            jam.bind_for_all(variable, at);
-            jam.bind(scf::For(for_op).carried(b), carried, variance);
-            let mut ops = ops.clone();
-            if let Some(row) = row {
-                for (staged, &tile) in loads.iter().zip(&tiles) {
-                    self.read(b, jam, staged, tile, row);
-                    ops.retain(|&op| op != staged.load);
+    fn iterations(&self, b: &mut Builder, at: usize) -> Vec<Step> {
+        let side = &self.plan.sides[at];
+        let works = self.works(b);
+        let mut iterations = Vec::new();
+        for run in 0..side.runs {
+            let mut owned = None;
+            for lane in 0..side.lanes {
+                let place = [self.ids[at], b.index(run), b.index(lane)];
+                let mut step = side.iteration(b, self.blocks[at], place);
+                // The lanes of a granule share a condition, so that their stores can be one.
+                if lane % side.space.granule == 0 {
+                    owned = step
+                        .owned
+                        .into_iter()
+                        .chain(works)
+                        .reduce(|x, y| b.and(x, y));
                 }
+                step.owned = owned;
+                iterations.push(step);
             }
-            jam.ops(b, &ops);
-            jam.spread(b.yielded(body), variance)
-        };
-        let carried = b.for_loop([lower, end, strip], &initial, |b, first, carried| {
-            // The first barrier waits for the readers of the last strip, the second for the copy.
-            b.statement(gpu::BARRIER, &[]);
-            for (staged, &tile) in loads.iter().zip(&tiles) {
-                self.fill(b, staged, tile, variable, first);
-            }
-            b.statement(gpu::BARRIER, &[]);
-            b.for_loop([zero, strip, one], carried, |b, row, carried| {
-                let at = b.add(first, row);
-                iteration(b, at, Some(row), carried)
-            })
-        });
-        let last = b.for_loop([end, upper, one], &carried, |b, at, carried| {
-            iteration(b, at, None, carried)
-        });
-        jam.bind(&results, &last, variance);
-    }
-
-    fn tile(&self, b: &mut Builder, staged: &Staged) -> Value {
-        let element = b.ty(b.result(staged.load));
-        allocate_tile(b, self.plan.strip * self.plan.pitch(staged), element, true)
-    }
-
-    fn index(&self, b: &mut Builder, staged: &Staged, row: Value, offset: Value) -> Value {
-        let start = b.binary_int(arith::MULI, row, self.plan.pitch(staged));
-        b.add(start, offset)
-    }
-
-    /// Copies the strip that starts where the loop's `variable` is `first`.
-    fn fill(&self, b: &mut Builder, staged: &Staged, tile: Value, variable: Value, first: Value) {
-        let sides = &self.plan.sides;
-        let strip = self.plan.strip;
-        let mut thread = b.index(0);
-        for (&id, side) in self.ids.iter().zip(sides).rev() {
-            let start = b.binary_int(arith::MULI, thread, side.threads);
-            thread = b.add(start, id);
         }
-        let extent = sides[staged.side].extent();
-        let len = b.index(strip * extent);
-        let threads = b.index(sides.iter().map(|side| side.threads).product());
-        let ops =
-            address_slice(b, self.nest, staged.load, variable).expect("the load can be staged");
-        b.for_loop([thread, len, threads], &[], |b, number, _| {
-            let inner = if staged.along_loop { strip } else { extent };
-            let [fast, slow] =
-                [arith::REMUI, arith::DIVUI].map(|kind| b.binary_int(kind, number, inner));
-            let (row, offset) = if staged.along_loop {
-                (fast, slow)
-            } else {
-                (slow, fast)
-            };
-            let mut mapping = self.shared.clone();
-            let step = self.step(b, staged.side, offset);
-            mapping.insert(self.variable(staged.side), step.variable);
-            mapping.insert(variable, b.add(first, row));
-            for &op in &ops {
-                b.copy(op, &mut mapping);
-            }
-            b.loc = b.loc(staged.load);
-            let index = self.index(b, staged, row, offset);
-            let value = mapping.get(b.result(staged.load));
-            b.store(value, tile, &[index]);
-            Values::new()
-        });
+        iterations
     }
 
-    fn read(&self, b: &mut Builder, jam: &mut Jam, staged: &Staged, tile: Value, row: Value) {
-        b.loc = b.loc(staged.load);
-        let value = b.result(staged.load);
-        let read = |number| {
-            let offset = self.offset(b, staged.side, number);
-            let index = self.index(b, staged, row, offset);
-            b.load(tile, &[index])
+    fn reduction(&self, b: &mut Builder, jam: &mut Jam, reduction: &Reduction, steps: &Space) {
+        let outermost = reduction.outermost();
+        b.loc = b.loc(outermost.0);
+        let operands = reduction.operands.iter();
+        let strips: Vec<Strip> = operands.map(|it| Strip::new(b, self, it, steps)).collect();
+        let types: Vec<_> = strips.iter().flat_map(|it| it.loaded_types(b)).collect();
+        // The branch also keeps a driver from sinking the loads to their use, after the arithmetic.
+        let load = |b: &mut Builder, first| {
+            let exists = b.cmpi(IntPredicate::Slt, first, steps.count);
+            let load = |b: &mut Builder| strips.iter().flat_map(|it| it.load(b, first)).collect();
+            let nothing = |b: &mut Builder| types.iter().map(|&ty| placeholder(b, ty)).collect();
+            b.if_else(exists, &types, load, nothing)
         };
-        let values: Values = (0..self.plan.sides[staged.side].each).map(read).collect();
-        jam.bind(&[value], &values, jam.variance([value]));
+        let zero = b.index(0);
+        let mut initial = load(b, zero);
+        let loaded = initial.len();
+        let results: Values = b.results(outermost.0).collect();
+        let variance = jam.variance(results.iter().copied());
+        initial.extend(jam.spread(outermost.initial(b), variance));
+
+        let granules = b.index(self.plan.tier.strip / steps.granule);
+        let last = b.for_loop(
+            [zero, steps.count, granules],
+            &initial,
+            |b, first, carried| {
+                let (ahead, so_far) = carried.split_at(loaded);
+                // One barrier waits for the readers of the last strip, and one for the copy.
+                b.statement(gpu::BARRIER, &[]);
+                let mut ahead = ahead.iter().copied();
+                for strip in &strips {
+                    strip.store(b, first, &mut ahead);
+                }
+                b.statement(gpu::BARRIER, &[]);
+                let next = b.add(first, granules);
+                let mut carried = load(b, next);
+                let mut stepper = Stepper {
+                    jam,
+                    reduction,
+                    steps,
+                    strips: &strips,
+                    first,
+                };
+                carried.extend(self.take_strip(b, &mut stepper, so_far));
+                carried
+            },
+        );
+        jam.bind(&results, &last[loaded..], variance);
+    }
+
+    /// Takes the steps of one strip: several at a time, and then any that are left.
+    fn take_strip(&self, b: &mut Builder, stepper: &mut Stepper, so_far: &[Value]) -> Values {
+        let Tier { each, strip, .. } = self.plan.tier;
+        let steps = stepper.steps;
+        let size = (each[0] * each[1] * stepper.reduction.step_size).max(1);
+        let unrolled = 1
+            << (UNROLLED_SIZE / size)
+                .clamp(1, strip.min(MOST_UNROLLED))
+                .ilog2();
+
+        let zero = b.index(0);
+        let mut count = b.index(strip);
+        if !steps.fills(b, strip / steps.granule) {
+            let left = b.sub(steps.count, stepper.first);
+            let left = b.binary_int(arith::MULI, left, steps.granule);
+            count = b.binary(arith::MINSI, left, count);
+        }
+        if let Some(works) = self.works(b) {
+            count = b.select(works, count, zero);
+        }
+        if unrolled <= steps.granule || steps.fills(b, unrolled / steps.granule) {
+            return stepper.take(b, [zero, count], unrolled, so_far);
+        }
+        let whole = b.binary_int(arith::ANDI, count, -unrolled);
+        let so_far = stepper.take(b, [zero, whole], unrolled, so_far);
+        stepper.take(b, [whole, count], 1, &so_far)
+    }
+}
+
+/// Emits the steps of the strip that is in workgroup memory.
+struct Stepper<'a> {
+    jam: &'a mut Jam,
+    reduction: &'a Reduction,
+    steps: &'a Space,
+    strips: &'a [Strip<'a>],
+    /// The number of the strip's first granule.
+    first: Value,
+}
+
+impl Stepper<'_> {
+    /// A loop over the steps from `start` to `end`, which are multiples of `unrolled`.
+    fn take(
+        &mut self,
+        b: &mut Builder,
+        [start, end]: [Value; 2],
+        unrolled: i64,
+        so_far: &[Value],
+    ) -> Values {
+        let innermost = self.reduction.innermost();
+        let variance = self.jam.variance(b.results(self.reduction.outermost().0));
+        let stride = b.index(unrolled);
+        b.for_loop([start, end, stride], so_far, |b, step, so_far| {
+            let read = |strip: &Strip| strip.read(b, step, unrolled);
+            let operands: Vec<Vec<Values>> = self.strips.iter().map(read).collect();
+            let mut so_far = Values::from(so_far);
+            for later in 0..unrolled {
+                let step = b.binary_int(arith::ADDI, step, later);
+                self.bind_variables(b, step);
+                for (operand, values) in self.reduction.operands.iter().zip(&operands) {
+                    self.jam
+                        .bind_along(operand.side, operand.value, &values[later as usize]);
+                }
+                self.jam.bind(innermost.carried(b), &so_far, variance);
+                self.jam.ops(b, &self.reduction.step);
+                so_far = self.jam.spread(innermost.yielded(b), variance);
+            }
+            so_far
+        })
+    }
+
+    fn bind_variables(&mut self, b: &mut Builder, step: Value) {
+        let granule = b.binary_int(arith::DIVUI, step, self.steps.granule);
+        let lane = b.binary_int(arith::REMUI, step, self.steps.granule);
+        let number = b.add(self.first, granule);
+        let point = self.steps.point(b, number, lane);
+        for (&variable, value) in self.steps.variables.iter().zip(point) {
+            self.jam.bind_for_all(variable, value);
+        }
     }
 }

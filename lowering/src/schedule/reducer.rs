@@ -115,6 +115,23 @@ impl Reducer {
         tuple
     }
 
+    /// Combines one or more `tuples` pairwise, so that the steps don't all wait for each other.
+    pub(super) fn combine_all(
+        &self,
+        b: &mut Builder,
+        mut tuples: Vec<Values>,
+        mapping: &mut Mapping,
+    ) -> Values {
+        while tuples.len() > 1 {
+            let combine = |pair: &[Values]| match pair {
+                [lhs, rhs] => self.combine(b, lhs, rhs, mapping),
+                _ => pair[0].clone(),
+            };
+            tuples = tuples.chunks(2).map(combine).collect();
+        }
+        tuples.remove(0)
+    }
+
     /// Combines the tuples of the threads along `dims`.
     pub(super) fn across(
         &self,

@@ -1,0 +1,199 @@
+//! `batch-loads`: unrolls a thread's loop over memory, so that it has several loads in flight.
+//!
+//! ```mlir
+//! %sum = scf.for %i = %c0 to %c1000 step %c1 iter_args(%so_far = %zero) -> (f32) {
+//!   %x = memref.load %a[%i, %j] : memref<1000x64xf32>
+//!   %next = arith.addf %so_far, %x : f32
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %sum = scf.for ... step %c4 ... {
+//!   %x0 = memref.load ...
+//!   %x1 = memref.load ...
+//!   %x2 = memref.load ...
+//!   %x3 = memref.load ...
+//!   %sum0 = arith.addf %so_far, %x0 : f32
+//!   ...
+//! ```
+//!
+//! A second loop takes any iterations that are left, and the order of the arithmetic stays. A
+//! thread that waits for each load in turn has 16 bytes on their way at most. To keep its memory
+//! busy, a card needs megabytes.
+
+use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf, vector};
+use gangplank_frontend::enums::{AddressSpace, IntPredicate};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Traits, Type, Value, Values};
+
+use super::parameters::Parameters;
+use crate::analysis::alias::{self, AliasResult};
+use crate::analysis::dependents::{Slice, dependents};
+use crate::analysis::target::Profile;
+use crate::{Anchor, Pass, PassContext};
+
+pub static PASS: Pass = Pass::new(
+    "batch-loads",
+    "Unrolls loops over memory, so that their loads are in flight together",
+    Anchor::Module,
+    run,
+);
+
+/// The arithmetic of a longer body takes long enough to hide its loads.
+const MOST_OPS: usize = 40;
+const MOST_STEPS: i64 = 16;
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    let wanted = Profile::of(context.target).loads_in_flight;
+    for launch in ir.collect(module, |op| ir.kind(op) == gpu::LAUNCH) {
+        // The loops of a program's own kernels stay as they were written.
+        if ir.remove_attr(launch, gangplank::COMPILER_MADE).is_none() {
+            continue;
+        }
+        let tuned = Parameters::of(ir, launch).strip.map(i64::from);
+        for op in ir.collect(launch, |op| ir.kind(op) == scf::FOR) {
+            if let Some(body) = Body::of(ir, launch, scf::For(op)) {
+                let factor = tuned.map_or(wanted / body.loads, |steps| steps.min(MOST_STEPS));
+                unroll(ir, &body, 1 << factor.max(1).ilog2());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The ops of a loop, by whether they must wait for the iteration before.
+struct Body {
+    for_op: scf::For,
+    early: Vec<Op>,
+    late: Vec<Op>,
+    /// How many of the early ones load from buffers.
+    loads: i64,
+}
+
+impl Body {
+    fn of(ir: &Ir, launch: Op, for_op: scf::For) -> Option<Self> {
+        let [lower, upper, step] = for_op.bounds(ir);
+        let ops = ir
+            .children(for_op.0)
+            .filter(|&op| !ir.has(op, Traits::TERMINATOR));
+        let ops: Vec<Op> = ops.collect();
+        let is_plain = |&op: &Op| match ir.kind(op) {
+            memref::LOAD | memref::STORE | vector::LOAD | vector::STORE => {
+                let ty = ir.ty(memref::Access(op).memref(ir)).as_memref();
+                ty.is_some_and(|ty| ty.space != Some(AddressSpace::Workgroup.into()))
+            }
+            _ => is_arithmetic(ir, op),
+        };
+        // Arithmetic on bounds that come from memory would have to be done in 64 bits.
+        let ids = ir.arguments(ir.body(launch));
+        let suits = ir.ty(step) == Type::INDEX
+            && !for_op.is_unsigned(ir)
+            && matches!(ir.constant_int(step), Some(step @ 1..0x10000) if step.count_ones() == 1)
+            && ops.len() <= MOST_OPS
+            && ops.iter().all(is_plain)
+            && Slice::of(ir, launch, &[lower, upper], ids, |op| is_arithmetic(ir, op)).is_some();
+        if !suits {
+            return None;
+        }
+
+        let memrefs = |op| ir.accesses(op).map(|(_, memref)| memref);
+        let writes = |op| ir.effects(op).contains(Effects::WRITES);
+        let stores = ops.iter().copied().filter(|&op| writes(op));
+        let written: Values = stores.flat_map(memrefs).collect();
+        let may_be_written = |memref| {
+            let is_apart = |&other: &Value| alias::of_memrefs(ir, memref, other) == AliasResult::No;
+            !written.iter().all(is_apart)
+        };
+        let stale = ops.iter().filter(|&&op| memrefs(op).any(may_be_written));
+        let sources = stale.flat_map(|&op| ir.results(op));
+        let chained = dependents(
+            ir,
+            for_op.0,
+            sources.chain(for_op.carried(ir).iter().copied()),
+        );
+        let is_late = |&op: &Op| writes(op) || ir.results(op).any(|it| chained.contains(&it));
+        let (late, early): (Vec<Op>, Vec<Op>) = ops.iter().copied().partition(is_late);
+        let is_buffer = |&memref: &Value| !ir.is_defined_inside(ir.view_root(memref), launch);
+        let loads = early
+            .iter()
+            .flat_map(|&op| memrefs(op))
+            .filter(is_buffer)
+            .count() as i64;
+        (loads > 0).then_some(Self {
+            for_op,
+            early,
+            late,
+            loads,
+        })
+    }
+
+    /// Emits the iterations for `variables`, and gives what the last of them yields.
+    fn emit(&self, b: &mut Builder, variables: &[Value], carried: &[Value]) -> Values {
+        let mut copies = vec![Mapping::default(); variables.len()];
+        for (copy, &variable) in copies.iter_mut().zip(variables) {
+            copy.insert(self.for_op.induction_variable(b), variable);
+        }
+        for &op in &self.early {
+            for copy in &mut copies {
+                b.copy(op, copy);
+            }
+        }
+        let mut carried = Values::from(carried);
+        for copy in &mut copies {
+            copy.extend(self.for_op.carried(b).iter().copied(), carried);
+            for &op in &self.late {
+                b.copy(op, copy);
+            }
+            carried = copy.get_all(self.for_op.yielded(b));
+        }
+        carried
+    }
+}
+
+fn is_arithmetic(ir: &Ir, op: Op) -> bool {
+    ir.effects(op).is_pure() && ir.regions(op).len() == 0
+}
+
+fn unroll(ir: &mut Ir, body: &Body, factor: i64) {
+    if factor == 1 {
+        return;
+    }
+    let for_op = body.for_op;
+    let [lower, upper, step] = for_op.bounds(ir);
+    let initial = Values::from(for_op.initial(ir));
+    let mut b = Builder::before(ir, for_op.0);
+    let step = b.constant_int(step).expect("the step is constant");
+    let last_start = b.binary_int(arith::SUBI, upper, (factor - 1) * step);
+    let has_rounds = b.cmpi(IntPredicate::Slt, lower, last_start);
+    if b.constant_int(has_rounds) == Some(0) {
+        return;
+    }
+    let stride = b.index(factor * step);
+    let results = b.for_loop(
+        [lower, last_start, stride],
+        &initial,
+        |b, first, carried| {
+            let variable = |copy| b.binary_int(arith::ADDI, first, copy * step);
+            let variables: Values = (0..factor).map(variable).collect();
+            body.emit(b, &variables, carried)
+        },
+    );
+
+    // Masks, unlike divisions, need only the low bits of an index.
+    let end = b.binary(arith::MAXSI, upper, lower);
+    let span = b.sub(end, lower);
+    let reach = b.binary_int(arith::ADDI, span, step - 1);
+    let left = b.binary_int(arith::ANDI, reach, (factor - 1) * step);
+    if b.constant_int(left) == Some(0) {
+        return ir.replace(for_op.0, &results);
+    }
+    let done = b.binary_int(arith::ANDI, reach, -factor * step);
+    let middle = b.add(lower, done);
+    let bounds = [b.index(0), left, b.index(step)];
+    let results = b.for_loop(bounds, &results, |b, distance, carried| {
+        let variable = b.add(middle, distance);
+        body.emit(b, &[variable], carried)
+    });
+    ir.replace(for_op.0, &results);
+}
