@@ -69,6 +69,12 @@ fn is_harmless(ir: &Ir, op: Op) -> bool {
         || ir.kind(op) == fir::FREEMEM && freed(ir, op).is_some()
 }
 
+/// flang declares all the variables of a module in each of its procedures, used or not.
+fn is_needed(ir: &Ir, address: Value) -> bool {
+    ir.users(address)
+        .any(|user| ir.kind(user) != fir::DECLARE || ir.is_used(ir.result(user)))
+}
+
 impl Host<'_> {
     /// Those of `procedures` that touch only what they are passed.
     pub(super) fn inert_procedures(&self, ir: &Ir, mut procedures: Vec<Op>) -> FxHashSet<Op> {
@@ -76,8 +82,9 @@ impl Host<'_> {
         loop {
             let reaches_further = |op| {
                 let is_shared = ir.kind(op) == fir::ADDRESS_OF
-                    && !self.is_never_retained(ir, ir.result(op))
-                    || ir.kind(op) == fir::ADDRESS_OF && self.has_descriptor(ir, ir.result(op));
+                    && is_needed(ir, ir.result(op))
+                    && (!self.is_never_retained(ir, ir.result(op))
+                        || self.has_descriptor(ir, ir.result(op)));
                 let is_directive = matches!(ir.kind(op).dialect(), Dialect::Omp | Dialect::Acc);
                 let is_from_number = ir.kind(op) == fir::CONVERT
                     && ir.ty(ir.operand(op, 0)).is_int_or_index()
