@@ -5,6 +5,7 @@ pub mod copies;
 pub mod form_regions;
 pub mod kernel_outlining;
 pub mod launches;
+pub mod merge;
 pub mod outline;
 pub mod parallelize;
 pub mod plan;

@@ -74,7 +74,11 @@ pub fn discover() -> Pipeline {
 /// The first part of [`host`], which reads no target. It settles the host program and the signature
 /// of each offload, so a bundle keeps what it leaves.
 pub fn outline() -> Pipeline {
-    Pipeline::of(&[&offload::form_regions::PASS, &offload::outline::PASS])
+    Pipeline::of(&[
+        &offload::form_regions::PASS,
+        &offload::outline::PASS,
+        &offload::merge::PASS,
+    ])
 }
 
 /// The rest of [`host`], which changes only the bodies of offloads.

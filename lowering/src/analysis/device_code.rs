@@ -4,6 +4,9 @@ use gangplank_abi::{Expr, Input};
 use gangplank_frontend::dialects::{gangplank, gpu};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Traits};
 
+/// On a function, until its offloads are made: its loops came from ops on tensors.
+pub(crate) const HAD_TENSORS: &str = "gangplank.had_tensors";
+
 /// The outermost ops of host code that are `wanted`. Device code and finished offloads are not
 /// searched.
 pub(crate) fn find_in_host(ir: &Ir, root: Op, wanted: &impl Fn(Op) -> bool) -> Vec<Op> {

@@ -10,7 +10,7 @@
 //! becomes
 //!
 //! ```mlir
-//! func.func @step(%x: memref<8xf32>) -> memref<8xf32> {
+//! func.func @step(%x: memref<8xf32>) -> memref<8xf32> ... {
 //!   %first = memref.alloc() : memref<8xf32>
 //!   scf.parallel ...
 //!   %second = memref.alloc() : memref<8xf32>
@@ -44,6 +44,7 @@ use self::scope::Scope;
 use super::forms::Forms;
 use super::generate::{Generate, fill_in_sizes, root};
 use super::memory;
+use crate::analysis::device_code::HAD_TENSORS;
 use crate::transforms::canonicalize;
 use crate::{Anchor, Pass, PassContext};
 
@@ -104,6 +105,7 @@ impl Bufferizer<'_> {
         let Some(entry) = ir.entry(ir.region(function, 0)) else {
             return Ok(());
         };
+        ir.set_attr(function, HAD_TENSORS, Attr::Unit);
         repeat_fills(ir, function);
         self.defer_sources(ir, function);
         let arguments = Values::from(ir.arguments(entry));
