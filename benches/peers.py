@@ -1,4 +1,6 @@
-"""A card's ceilings, through PyTorch: a copy on the device, and cuBLAS. `scripts/hardware-check` runs it."""
+"""A card's ceilings, through PyTorch: a copy on the device, and cuBLAS. `scripts/hardware-check`
+runs it.
+"""
 
 import statistics
 from collections.abc import Callable

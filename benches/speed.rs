@@ -1,5 +1,6 @@
 //! The suite: plain loop nests against tuned WGSL, and the overheads around them.
 
+mod calls;
 mod iree;
 mod loops;
 mod overheads;

@@ -10,6 +10,7 @@ use gangplank_driver::{self as driver, Bundled, Bundler, NamedTarget, Numerics, 
 use gangplank_frontend::{Diagnostic, Module, Source, target};
 
 use crate::error::{Error, Locate};
+use crate::weights::Weights;
 
 /// Compiles the text of an MLIR file for every preset. See [`Options::compile`].
 pub fn compile(text: &str) -> Result<Vec<u8>, Error> {
@@ -50,6 +51,7 @@ pub struct Options {
     numerics: Numerics,
     strip: bool,
     constants: Vec<(String, String)>,
+    weights: Vec<PathBuf>,
 }
 
 impl Options {
@@ -115,10 +117,20 @@ impl Options {
         Ok(self.bundle_shader("<shader>", code, None)?.bytes)
     }
 
+    /// Adds a `.npy`, `.npz` or safetensors file, whose arrays become the elements of the globals
+    /// and `dense_resource`s that have their names. That of a `.npy` file is the file's.
+    pub fn weights(mut self, path: impl Into<PathBuf>) -> Self {
+        self.weights.push(path.into());
+        self
+    }
+
     /// Compiles the text of an MLIR file to the bytes of a bundle. The same text and options give
     /// the same bytes.
     pub fn compile(&self, text: &str) -> Result<Vec<u8>, Error> {
-        Ok(self.bundle(&Source::new("<text>", text), None)?.bytes)
+        let weights = Weights::read(&self.weights)?;
+        Ok(self
+            .bundle(&Source::new("<text>", text), &weights, None)?
+            .bytes)
     }
 
     /// In a `build.rs`, compiles `NAME.mlir`, `NAME.spv` or `NAME.wgsl` to `NAME.gpk` in `OUT_DIR`,
@@ -129,13 +141,19 @@ impl Options {
         let folder = env::var_os("OUT_DIR")
             .ok_or_else(|| Error::new("OUT_DIR is not set; call this in a build.rs"))?;
         println!("cargo::rerun-if-changed={}", one_line(&shown));
+        for path in &self.weights {
+            println!(
+                "cargo::rerun-if-changed={}",
+                one_line(&path.display().to_string())
+            );
+        }
         let unreadable = |error: &dyn Display| Error::new(format!("can't read {shown}: {error}"));
         let contents = fs::read(path).map_err(|error| unreadable(&error))?;
         let Bundled { bytes, notes } = if gangplank_shader::is_shader(&shown, &contents) {
             self.bundle_shader(&shown, &contents, None)?
         } else {
             let text = String::from_utf8(contents).map_err(|error| unreadable(&error))?;
-            self.bundle(&Source::new(&shown, text), None)?
+            self.bundle(&Source::new(&shown, text), &Weights::read(&self.weights)?, None)?
         };
         for note in &notes {
             println!("cargo::warning={}", one_line(note));
@@ -154,8 +172,11 @@ impl Options {
 
     /// With the target of a `device`, the bundle has one build, which is for that alone.
     #[doc(hidden)]
-    pub fn bundle(&self, source: &Source, device: Option<&Target>) -> Result<Bundled, Error> {
-        self.bundle_module(source, device, driver::read)
+    pub fn bundle(&self, source: &Source, weights: &Weights, device: Option<&Target>) -> Result<Bundled, Error> {
+        self.bundle_module(source, device, |source| {
+ let mut module = driver::read(source)?;
+ weights.apply(&mut module).map(|()| module)
+ })
     }
 
     /// The same for a shader, which messages call `name`.

@@ -46,11 +46,16 @@
 //! # Ok::<(), gangplank::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod array;
 mod compile;
 mod error;
+#[doc(hidden)]
+pub mod npy;
 #[cfg(feature = "run")]
 #[doc(hidden)]
 pub mod session;
+mod weights;
 
 pub use compile::{Options, build, compile};
 pub use error::Error;
@@ -64,3 +69,5 @@ pub use gangplank_abi::{
 pub use gangplank_driver as driver;
 #[cfg(feature = "run")]
 pub use gangplank_runtime as runtime;
+#[doc(hidden)]
+pub use weights::Weights;

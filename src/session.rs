@@ -23,7 +23,6 @@
 //! # Ok::<(), gangplank::Error>(())
 //! ```
 
-pub mod array;
 mod bundle;
 mod call;
 mod check;
@@ -43,13 +42,14 @@ use gangplank_frontend::{Module, Source};
 use gangplank_interpreter::Interpreter;
 use gangplank_runtime::raw::{self, Device, Executable, Stats};
 
-pub use self::array::{Array, Dtype, Kind};
 pub use self::bundle::refuse_stripped;
 pub use self::call::Call;
 pub use self::check::Checked;
 pub use self::entry::{Entry, Selection};
 pub use self::parameter::{Inputs, Parameter, Shape};
+pub use crate::array::{self, Array, Dtype, Kind};
 use crate::error::{Error, Locate};
+use crate::weights::Weights;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -71,7 +71,7 @@ pub struct Settings {
 
 impl Settings {
     /// The part of the wanted target that `device` grants.
-    pub fn target_on(&self, device: &Device, Parsed { source, module }: &Parsed) -> Result<Target> {
+    pub fn target_on(&self, device: &Device, Parsed { source, module, .. }: &Parsed) -> Result<Target> {
         let wanted = driver::choose_target(module, self.target.clone(), device.target().clone());
         let mut target = wanted.locate(source)?.intersect(device.target());
         target.device.class = self.class.unwrap_or(target.device.class);
@@ -93,13 +93,29 @@ pub enum Event<'a> {
 pub struct Parsed {
     pub source: Arc<Source>,
     pub module: Module,
+    /// What the module has been given beyond the text.
+    weights: Weights,
 }
 
 impl Parsed {
     pub fn read(source: impl Into<Arc<Source>>) -> Result<Self> {
         let source = source.into();
         let module = driver::read(&source).locate(&source)?;
-        Ok(Self { source, module })
+        Ok(Self::new(source, module))
+    }
+
+    /// `module` was read from `source`, and verifies.
+    pub fn new(source: Arc<Source>, module: Module) -> Self {
+        Self {
+            source,
+            module,
+            weights: Weights::default(),
+        }
+    }
+
+    pub fn use_weights(&mut self, weights: Weights) -> Result<()> {
+        self.weights = weights;
+        self.weights.apply(&mut self.module).locate(&self.source)
     }
 
     /// Finds what to run. A bare kernel is given a function that launches it.
@@ -117,7 +133,7 @@ impl Parsed {
         let target = device
             .map(|device| settings.target_on(device, self))
             .transpose()?;
-        let Self { source, module } = self;
+        let Self { source, module, .. } = self;
         let remarks = match target {
             Some(_) => driver::outline(module),
             None => driver::lower_for_reference(module),
@@ -147,6 +163,7 @@ pub struct Session {
     /// With a device, the host code, which calls the executable's offloads. Without one, the whole
     /// program.
     module: Arc<Module>,
+    weights: Weights,
     /// For a stripped bundle, the code of the functions that the module declares.
     code: Option<HostCode>,
     device: Option<(Device, Executable)>,
@@ -175,6 +192,7 @@ impl Session {
         Self {
             source: parsed.source,
             module: Arc::new(parsed.module),
+            weights: parsed.weights,
             code: None,
             device,
             settings,
@@ -235,9 +253,10 @@ impl Session {
     fn read_again(&self, call: &Call) -> Result<Parsed> {
         let source = Arc::clone(&self.source);
         if let Some(module) = self.raised.clone() {
-            return Ok(Parsed { source, module });
+            return Ok(Parsed::new(source, module));
         }
         let mut parsed = Parsed::read(source)?;
+        parsed.use_weights(self.weights.clone())?;
         parsed.select(call.entry.selection.clone())?;
         Ok(parsed)
     }

@@ -231,14 +231,12 @@ fn tutorial_shows_the_example_crate() {
     check("docs/guide/tutorial.md", |file| {
         let text =
             std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
-        format!(
-            "```{}\n{text}```\n",
-            if file.ends_with(".rs") {
-                "rust"
-            } else {
-                "mlir"
-            }
-        )
+        let language = match file.rsplit('.').next().unwrap() {
+            "rs" => "rust",
+            "py" => "python",
+            other => other,
+        };
+        format!("```{language}\n{text}```\n")
     });
 }
 

@@ -102,7 +102,7 @@ fn memref(interpreter: &mut Interpreter, Array { shape, bytes, .. }: &Array) -> 
 }
 
 /// `@repeat`, which calls the function in a loop. Each call from Rust would wait for the device.
-fn repeater(problem: &Problem) -> String {
+pub fn repeater(problem: &Problem) -> String {
     let ty = |argument: &Argument| match argument {
         Argument::Index(_) => "index".into(),
         Argument::Float(_) => "f32".into(),

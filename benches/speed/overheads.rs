@@ -7,6 +7,7 @@ use std::time::Duration;
 use gangplank::session::Settings;
 use gangplank_runtime::raw::Adapter;
 
+use super::calls::Calls;
 use super::problem::Contender;
 use super::problems;
 use super::race::Track;
@@ -17,8 +18,9 @@ use crate::support::{Work, allocations, compilation, data};
 
 type Measure = fn(&Track) -> Vec<Row>;
 
-pub const ALL: [(&str, Measure); 3] = [
+pub const ALL: [(&str, Measure); 4] = [
     ("launches", launches),
+    ("calls", calls),
     ("directives", directives),
     ("compile", compile),
 ];
@@ -60,6 +62,25 @@ fn launches(track: &Track) -> Vec<Row> {
         time.with_goal(Goal::AtMost(1.1)).with_margin(Some(0.5)),
         count.with_goal(Goal::AtMost(1.0)).with_margin(Some(0.0)),
     ]
+}
+
+fn calls(track: &Track) -> Vec<Row> {
+    const LAUNCHES: u32 = 100;
+    /// One call is too short to time by itself.
+    const CALLS: u32 = 10;
+    let problem = problems::tiny_saxpy(LAUNCHES);
+    let mut ours = Calls::load(track.adapter, &problem);
+    ours.run(LAUNCHES);
+    problem.check(&mut ours).unwrap();
+    let mut shaders = track.load_shaders(&problem, &problem.shaders, LAUNCHES);
+    let contenders: [&mut dyn Contender; 2] = [&mut ours, &mut shaders[0]];
+    let mut turns =
+        contenders.map(|it| Box::new(move || (0..CALLS).for_each(|_| it.run(LAUNCHES))) as Work);
+    let times = track.clock.medians(&mut turns);
+    let times = [times[0], times[1]].map(|time| (time / CALLS).as_secs_f64());
+    let work = "A call of a bundle's function of 100 launches, against wgpu alone";
+    let row = Row::new(work, Unit::Seconds, times);
+    vec![row.with_goal(Goal::AtMost(1.1)).with_margin(Some(0.5))]
 }
 
 fn directives(track: &Track) -> Vec<Row> {

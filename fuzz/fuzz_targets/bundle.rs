@@ -52,6 +52,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(bundle) = Bundle::read(&bytes) else {
         return;
     };
+    let _ = bundle.host_code();
     for program in bundle
         .builds
         .iter()
@@ -62,6 +63,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         writer.add("again", &program).unwrap();
         let written = writer.finish();
         let again = Bundle::read(&written).unwrap();
-        assert_eq!(again.program(&again.builds[0]).unwrap(), program);
+        // Writing groups kernels by offload, so only a second round must change nothing.
+        let grouped = again.program(&again.builds[0]).unwrap();
+        let mut writer = Writer::default();
+        writer.add("again", &grouped).unwrap();
+        let written = writer.finish();
+        let third = Bundle::read(&written).unwrap();
+        assert_eq!(third.program(&third.builds[0]).unwrap(), grouped);
     }
 });

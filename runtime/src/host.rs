@@ -51,7 +51,7 @@ pub struct Machine {
     /// The buffers that are the caller's, and that outlive any `memref.dealloc` of them.
     pub(crate) borrowed: Vec<BufferId>,
     allocated_bytes: u64,
-    pub(crate) max_allocated_bytes: u64,
+    pub max_allocated_bytes: u64,
     /// Gives the `file:line` of an origin, for code that doesn't list its places.
     pub locator: Option<Box<dyn Fn(Origin) -> String + Send + Sync>>,
 }

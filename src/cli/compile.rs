@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use gangplank::Locate;
+use gangplank::Weights;
 use gangplank::driver::{self, Bundled, Compiler};
 use gangplank::session::tuning::device_name;
 use gangplank_abi::{Program, Target, Variant};
@@ -40,6 +41,9 @@ pub struct Options {
     /// Leave the program's text out of the bundle. Only the CPU reference and --check need it
     #[arg(long)]
     strip: bool,
+    /// A .npy, .npz or safetensors file with the elements of globals and resources, by name
+    #[arg(long, value_name = "FILE")]
+    weights: Vec<PathBuf>,
     #[command(flatten)]
     shader: ShaderOptions,
     #[command(flatten)]
@@ -117,8 +121,10 @@ impl Emit {
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
+    let weights = Weights::read(&options.weights)?;
     if options.emit == Emit::Bundle {
-        let (source, module) = options.shader.read(&InputFile::read(&options.file)?)?;
+        let (source, mut module) = options.shader.read(&InputFile::read(&options.file)?)?;
+        weights.apply(&mut module).locate(&source)?;
         let bytes = bundle(
             &source,
             module,
@@ -139,6 +145,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         ));
     }
     let (source, mut module) = options.shader.read(&InputFile::read(&options.file)?)?;
+    weights.apply(&mut module).locate(&source)?;
     let adapter = options.target.native()?;
     let native = adapter.as_ref().map(Adapter::target);
     let asked = options.target.given(native.as_ref())?;

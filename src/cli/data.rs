@@ -2,9 +2,10 @@
 
 mod inputs;
 mod literal;
-mod npy;
 mod outputs;
 mod picture;
+
+use gangplank::npy;
 
 pub use self::inputs::Given;
 pub use self::outputs::Outputs;

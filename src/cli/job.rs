@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
+use gangplank::Weights;
 use gangplank::session::{Array, Call, Entry, Event, Parsed, Selection, Session, Settings, tuning};
 use gangplank_abi::Target;
 use gangplank_runtime::raw::{Adapter, Choice, DEVICE_VARIABLE, Device, DeviceOptions, Stats};
@@ -26,6 +27,9 @@ pub struct JobOptions {
     pub target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
+    /// A .npy, .npz or safetensors file with the elements of globals and resources, by name
+    #[arg(long, value_name = "FILE")]
+    weights: Vec<PathBuf>,
     /// For a bundle from elsewhere: have naga validate every kernel and check its accesses
     #[arg(long)]
     untrusted: bool,
@@ -172,6 +176,7 @@ impl JobOptions {
         parsed: &mut Parsed,
         device: Option<&Device>,
     ) -> Result<(Entry, Settings), Failure> {
+        parsed.use_weights(Weights::read(&self.weights)?)?;
         let entry = parsed.select(self.selection()?)?;
         let settings = self.settings(device)?;
         if let Some(name) = device.map(tuning::name_of) {
@@ -196,6 +201,10 @@ impl JobOptions {
         device: Option<Device>,
     ) -> Result<(Session, Entry), Failure> {
         let InputFile { name, bytes } = file;
+        if !self.weights.is_empty() {
+            let problem = "a bundle has its weights already, so give --weights to `compile`";
+            return Err(Failure::Usage(problem.into()));
+        }
         if self.remarks.remarks {
             let problem = "a bundle is compiled already, so give --remarks to `compile`";
             return Err(Failure::Usage(problem.into()));

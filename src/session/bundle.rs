@@ -21,6 +21,7 @@ use gangplank_runtime::raw::{Choice, Device, load_bundle};
 use super::entry::{Entry, Selection};
 use super::{Parsed, Result, Session, Settings};
 use crate::error::{Error, Locate};
+use crate::weights::Weights;
 
 /// For a run that needs the program itself. `consequence` ends the sentence "the bundle is
 /// stripped, so".
@@ -64,10 +65,12 @@ impl Session {
             }
             (None, _) => return Err(stripped(name, "the CPU reference has nothing to run")),
         };
+        let weights = Weights::of_bundle(code.as_ref().map_or(&[], |code| &code.globals));
         let mut parsed = Parsed::read(Source::new(format!("{name}/program.mlir"), text))?;
+        parsed.use_weights(weights)?;
         let launches_before = launches(&parsed.module);
         let entry = parsed.select(selection)?;
-        let Parsed { source, module } = &mut parsed;
+        let Parsed { source, module, .. } = &mut parsed;
         if device.is_none() {
             driver::lower_for_reference(module).locate(source)?;
         } else if let Some(&launch) = launches(module).difference(&launches_before).next() {

@@ -37,7 +37,9 @@ impl Session {
         wanted: &[usize],
         output: &mut dyn Write,
     ) -> Result<Checked> {
-        let Parsed { source, mut module } = self.read_again(call)?;
+        let Parsed {
+            source, mut module, ..
+        } = self.read_again(call)?;
         driver::lower_for_checker(&mut module).locate(&source)?;
         let mut checker = Interpreter::checking(module.into());
         let mut checked = Checked {
@@ -56,7 +58,7 @@ impl Session {
     }
 
     fn compare(&mut self, call: &Call, findings: &mut Vec<Finding>) -> Result<Vec<Array>> {
-        let Parsed { source, mut module } = self.read_again(call)?;
+        let Parsed { source, mut module, .. } = self.read_again(call)?;
         driver::outline_for_comparison(&mut module).locate(&source)?;
         let leeway = Leeway {
             fast_math: self.settings.numerics.fast_math,
@@ -82,7 +84,9 @@ impl Session {
     /// What the accesses of the call's kernels would cost on a GPU. With no `target`, that has the
     /// one that the module declares, or else [`Session::gpu_target`].
     pub fn count_accesses(&self, call: &Call, target: Option<Target>) -> Result<Vec<AccessCount>> {
-        let Parsed { source, mut module } = self.read_again(call)?;
+        let Parsed {
+            source, mut module, ..
+        } = self.read_again(call)?;
         let target = driver::choose_target(&module, target, self.gpu_target()).locate(&source)?;
         driver::schedule_for_counting(&mut module, target).locate(&source)?;
         let mut counter = Interpreter::counting(module.into());

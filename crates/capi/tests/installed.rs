@@ -70,6 +70,15 @@ fn c_programs_link_the_installed_libraries() {
         shell(r#"./a.out < "$ROOT/runtime/tests/version2.gpk""#),
         "passed\n"
     );
+    let solver = std::fs::read_to_string(root.join("examples/solver/src/solver.mlir")).unwrap();
+    let options = gangplank::Options::new().target("desktop").strip(true);
+    std::fs::write(
+        folder.path().join("solver.gpk"),
+        options.compile(&solver).unwrap(),
+    )
+    .unwrap();
+    build("examples/solver/solve.c", shared);
+    shell(r#"./a.out < solver.gpk | cmp - "$ROOT/examples/solver/solver.expected""#);
     build("examples/c/saxpy.c", shared);
     assert_eq!(shell("./a.out kernels.gpk"), expected);
 

@@ -19,7 +19,7 @@ use gangplank_frontend::dialects::acc;
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Source};
 use rayon::prelude::*;
 
-pub use self::host::restore_weights;
+pub use self::host::global_resource_name;
 use self::memo::{Memo, Sharing};
 use crate::{Compiler, Numerics, choose_target, declared_target, outline};
 
@@ -120,7 +120,7 @@ impl Bundler {
         outline(&mut module)?;
         let renamings = names::renamings(&module);
         let mut writer = Writer::default();
-        host::add_program(&mut writer, source, module.clone(), &renamings, self.strip);
+        host::add_program(&mut writer, source, module.clone(), &renamings, self.strip)?;
         let new_names = renamings.into_iter().map(|(_, old, new)| (old, new));
         let outlined = Outlined {
             source,

@@ -27,7 +27,7 @@ use rayon::prelude::*;
 pub use gangplank_lowering::pipeline::Numerics;
 
 use self::bundle::memo::{Code, Sharing};
-pub use self::bundle::{Bundled, Bundler, NamedTarget, restore_weights};
+pub use self::bundle::{Bundled, Bundler, NamedTarget, global_resource_name};
 pub use self::forms::{
     describe_remarks, lower_for_checker, lower_for_reference, outline, outline_directives,
     outline_for_comparison, schedule_for_counting,

@@ -56,7 +56,7 @@ fn compile(
     verify(&module.ir, module.root).locate(source)?;
     end_lap("verify");
     let source = Arc::clone(source);
-    let mut parsed = Parsed { source, module };
+    let mut parsed = Parsed::new(source, module);
     let (_, settings) = options.prepare(&mut parsed, device)?;
     if device.is_some() {
         end_lap("prepare");

@@ -1,10 +1,10 @@
 //! Arrays as values of MLIR's types, and back.
 
-use gangplank_frontend::types::{FloatKind, Signedness};
+use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Type, TypeKind};
 use gangplank_interpreter::{Interpreter, Value};
 
-use crate::session::array::{Array, Dtype, Kind};
+use crate::session::array::{Array, Dtype};
 use crate::session::parameter::{Parameter, Shape};
 
 /// An argument or result whose type numpy can hold.
@@ -36,7 +36,7 @@ impl Crossing {
         Some(Self {
             title: title.to_owned(),
             ty,
-            dtype: dtype(number, index_bits)?,
+            dtype: Dtype::of(number, index_bits)?,
             is_signless,
             lanes,
         })
@@ -98,23 +98,4 @@ impl Crossing {
             }
         })
     }
-}
-
-fn dtype(number: Type, index_bits: u32) -> Option<Dtype> {
-    let (kind, bits) = match *number.kind() {
-        TypeKind::Index => return dtype(Type::int(index_bits), index_bits),
-        TypeKind::Int(1, _) => (Kind::Bool, 8),
-        TypeKind::Int(bits @ (8 | 16 | 32 | 64), Signedness::Unsigned) => (Kind::Unsigned, bits),
-        TypeKind::Int(bits @ (8 | 16 | 32 | 64), _) => (Kind::Signed, bits),
-        TypeKind::Float(FloatKind::BF16) => (Kind::BrainFloat, 16),
-        TypeKind::Float(kind) => (Kind::Float, kind.bits()),
-        TypeKind::Complex(part) if part.as_float()?.bits() >= 32 => {
-            (Kind::Complex, 2 * part.bits()?)
-        }
-        _ => return None,
-    };
-    Some(Dtype {
-        kind,
-        bytes: bits as usize / 8,
-    })
 }

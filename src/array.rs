@@ -3,7 +3,8 @@
 use std::fmt;
 
 use gangplank_frontend::attr::sign_extend;
-use gangplank_frontend::types::FloatKind;
+use gangplank_frontend::types::{FloatKind, Signedness};
+use gangplank_frontend::{Type, TypeKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,6 +24,28 @@ pub struct Dtype {
 }
 
 impl Dtype {
+    /// That of a scalar or complex type, if numpy has one.
+    pub fn of(number: Type, index_bits: u32) -> Option<Self> {
+        let (kind, bits) = match *number.kind() {
+            TypeKind::Index => return Self::of(Type::int(index_bits), index_bits),
+            TypeKind::Int(1, _) => (Kind::Bool, 8),
+            TypeKind::Int(bits @ (8 | 16 | 32 | 64), Signedness::Unsigned) => {
+                (Kind::Unsigned, bits)
+            }
+            TypeKind::Int(bits @ (8 | 16 | 32 | 64), _) => (Kind::Signed, bits),
+            TypeKind::Float(FloatKind::BF16) => (Kind::BrainFloat, 16),
+            TypeKind::Float(kind) => (Kind::Float, kind.bits()),
+            TypeKind::Complex(part) if part.as_float()?.bits() >= 32 => {
+                (Kind::Complex, 2 * part.bits()?)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            bytes: bits as usize / 8,
+        })
+    }
+
     /// A complex number is two floats, and any other is its own one part.
     pub fn part(self) -> Self {
         let (kind, bytes) = match self.kind {

@@ -3,11 +3,11 @@
 
 use std::io;
 
-use gangplank::session::array::{Array, Dtype, Kind, size_in_bytes, tuple};
+use crate::array::{Array, Dtype, Kind, size_in_bytes, tuple};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
-const ZIP_MAGIC: &[u8] = b"PK";
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+pub(crate) const ZIP_MAGIC: &[u8] = b"PK";
 
 /// Fails with the reason, which follows the file's name.
 pub fn read(mut file: Vec<u8>) -> Result<Array, String> {

@@ -1,0 +1,3 @@
+fn main() -> Result<(), gangplank::Error> {
+    gangplank::build("src/solver.mlir")
+}
