@@ -49,17 +49,17 @@ def build_editable(*arguments: Any, **options: Any) -> str:
 
 
 def stage_command() -> None:
+    # maturin can't tell that this backend calls it.
+    os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
     if shutil.which("cargo") is None:
         raise SystemExit("error: building Gangplank from source needs Rust 1.95; see rustup.rs")
-    # `gangplank fc` exists only on Unix.
-    packages = ["gangplank"] + ["gangplank-fortran-runtime"] * (os.name == "posix")
-    command = [
-        "cargo",
-        "build",
-        "--release",
-        "--locked",
-        "--message-format=json-render-diagnostics",
-    ]
+    # With the module among them, the features are those that maturin asks for, and nothing is built
+    # twice. `gangplank fc` exists only on Unix.
+    packages = ["gangplank", "gangplank-python"]
+    if os.name == "posix":
+        packages.append("gangplank-fortran-runtime")
+    command = ["cargo", "build", "--profile=wheel", "--locked"]
+    command += ["--message-format=json-render-diagnostics"]
     command += [f"--package={package}" for package in packages]
     messages = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
