@@ -153,7 +153,11 @@ impl Options {
             self.bundle_shader(&shown, &contents, None)?
         } else {
             let text = String::from_utf8(contents).map_err(|error| unreadable(&error))?;
-            self.bundle(&Source::new(&shown, text), &Weights::read(&self.weights)?, None)?
+            self.bundle(
+                &Source::new(&shown, text),
+                &Weights::read(&self.weights)?,
+                None,
+            )?
         };
         for note in &notes {
             println!("cargo::warning={}", one_line(note));
@@ -172,11 +176,16 @@ impl Options {
 
     /// With the target of a `device`, the bundle has one build, which is for that alone.
     #[doc(hidden)]
-    pub fn bundle(&self, source: &Source, weights: &Weights, device: Option<&Target>) -> Result<Bundled, Error> {
+    pub fn bundle(
+        &self,
+        source: &Source,
+        weights: &Weights,
+        device: Option<&Target>,
+    ) -> Result<Bundled, Error> {
         self.bundle_module(source, device, |source| {
- let mut module = driver::read(source)?;
- weights.apply(&mut module).map(|()| module)
- })
+            let mut module = driver::read(source)?;
+            weights.apply(&mut module).map(|()| module)
+        })
     }
 
     /// The same for a shader, which messages call `name`.

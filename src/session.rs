@@ -71,7 +71,11 @@ pub struct Settings {
 
 impl Settings {
     /// The part of the wanted target that `device` grants.
-    pub fn target_on(&self, device: &Device, Parsed { source, module, .. }: &Parsed) -> Result<Target> {
+    pub fn target_on(
+        &self,
+        device: &Device,
+        Parsed { source, module, .. }: &Parsed,
+    ) -> Result<Target> {
         let wanted = driver::choose_target(module, self.target.clone(), device.target().clone());
         let mut target = wanted.locate(source)?.intersect(device.target());
         target.device.class = self.class.unwrap_or(target.device.class);

@@ -58,7 +58,9 @@ impl Session {
     }
 
     fn compare(&mut self, call: &Call, findings: &mut Vec<Finding>) -> Result<Vec<Array>> {
-        let Parsed { source, mut module, .. } = self.read_again(call)?;
+        let Parsed {
+            source, mut module, ..
+        } = self.read_again(call)?;
         driver::outline_for_comparison(&mut module).locate(&source)?;
         let leeway = Leeway {
             fast_math: self.settings.numerics.fast_math,

@@ -47,7 +47,7 @@ impl Session {
         let interface = shader.raise(&mut module, entry, &values).locate(&source)?;
         let launch = Launch::new(&interface, &constants, selection, inputs).locate(&source)?;
         let raised = module.clone();
-        let mut session = Self::new(Parsed { source, module }, device, settings, &mut |_| {})?;
+        let mut session = Self::new(Parsed::new(source, module), device, settings, &mut |_| {})?;
         session.raised = Some(raised);
         let call = launch.bind(&session)?;
         Ok((session, call))

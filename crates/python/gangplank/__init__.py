@@ -7,7 +7,7 @@ y = program.call("forward", x)
 from ._device import Device, DeviceArray
 from ._errors import BundleError, CompileError, DeviceError, Error, ProgramError
 from ._native import VERSION
-from ._program import Program, compile, load
+from ._program import Program, compile, compile_shader, load
 from ._reports import Finding, Profile
 
 __version__ = VERSION
@@ -24,5 +24,6 @@ __all__ = [
     "Program",
     "ProgramError",
     "compile",
+    "compile_shader",
     "load",
 ]

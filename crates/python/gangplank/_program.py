@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -218,6 +218,25 @@ def compile(
     targets = [] if target is None else _listed(target)
     bundle = _compile(native, targets, None if targets else opened, strip=True)
     return Program(opened, bundle, source=native, targets=targets)
+
+
+def compile_shader(
+    path: FileName,
+    *,
+    constants: Mapping[str, float] | None = None,
+    device: Device | str | int | None = None,
+    target: str | Sequence[str] = (),
+) -> Program:
+    """Compiles a file of SPIR-V or WGSL, for every preset unless `target` names some.
+
+    Each entry point is an offload, for `Program.launch`.
+    """
+    values = [(name, str(value).lower()) for name, value in (constants or {}).items()]
+    code = Path(path).read_bytes()
+    bundle, notes = _native.compile_shader(os.fspath(path), code, values, _listed(target))
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return Program(resolve(device), bundle)
 
 
 def load(

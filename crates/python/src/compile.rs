@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gangplank::driver::Bundled;
 use gangplank::runtime::raw::device_target;
-use gangplank::{Options, Weights};
+use gangplank::{Error, Options, Target, Weights};
 use gangplank_frontend as frontend;
 use pyo3::prelude::*;
 
@@ -54,15 +55,53 @@ impl Source {
     ) -> PyResult<(Vec<u8>, Vec<String>)> {
         let text = Arc::clone(&self.text);
         let weights = self.weights.clone();
-        let add = |options: Options, target: &String| options.target(target);
-        let options = targets.iter().fold(self.options.clone(), add).strip(strip);
-        let device = device.map(|device| device.0.clone());
-        let compile = move |_: &_| {
-            let target = device.as_ref().map(device_target).transpose();
-            let bundled = options.bundle(&text, &weights, target.map_err(from_runtime)?.as_ref());
-            bundled.map_err(from_compiler)
+        let bundle = move |options: Options, device: Option<&Target>| {
+            options.bundle(&text, &weights, device)
         };
-        let bundled = worker::compile(py, compile)??;
-        Ok((bundled.bytes, bundled.notes))
+        run_compiler(
+            py,
+            self.options.clone().strip(strip),
+            &targets,
+            device,
+            bundle,
+        )
     }
+}
+
+/// Compiles SPIR-V or WGSL. Gives the bundle, and its warnings.
+#[pyfunction]
+pub fn compile_shader(
+    py: Python,
+    name: String,
+    code: Vec<u8>,
+    constants: Vec<(String, String)>,
+    targets: Vec<String>,
+) -> PyResult<(Vec<u8>, Vec<String>)> {
+    let mut options = Options::new();
+    for (name, value) in &constants {
+        options = options.constant(name, value);
+    }
+    let bundle = move |options: Options, device: Option<&Target>| {
+        options.bundle_shader(&name, &code, device)
+    };
+    run_compiler(py, options, &targets, None, bundle)
+}
+
+fn run_compiler(
+    py: Python,
+    options: Options,
+    targets: &[String],
+    device: Option<&Device>,
+    bundle: impl FnOnce(Options, Option<&Target>) -> Result<Bundled, Error> + Send + 'static,
+) -> PyResult<(Vec<u8>, Vec<String>)> {
+    let options = targets
+        .iter()
+        .fold(options, |all, target| all.target(target));
+    let device = device.map(|device| device.0.clone());
+    let compile = move |_: &_| {
+        let target = device.as_ref().map(device_target).transpose();
+        bundle(options, target.map_err(from_runtime)?.as_ref()).map_err(from_compiler)
+    };
+    let bundled = worker::compile(py, compile)??;
+    Ok((bundled.bytes, bundled.notes))
 }

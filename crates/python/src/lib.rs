@@ -12,7 +12,7 @@ mod worker;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::compile::Source;
+    use crate::compile::{Source, compile_shader};
     #[pymodule_export]
     use crate::device::{Buffer, Device};
     #[pymodule_export]

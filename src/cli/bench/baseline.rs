@@ -405,7 +405,7 @@ fn snapshot(
         numerics: settings.numerics,
         strip: false,
     };
-    let Parsed { source, module } = parsed;
+    let Parsed { source, module, .. } = parsed;
     let bundled = bundler
         .compile_for_target(&source, module, &target)
         .locate(&source)?;
