@@ -129,3 +129,11 @@ def test_compiling_in_a_loop_leaves_nothing_behind():
     time.sleep(0.2)
     assert footprint() - before < 16 << 20
     assert len(os.listdir("/proc/self/task")) <= threads
+
+
+def test_a_shader_is_compiled_and_launched(root):
+    shader = root / "examples/kernels/scale.wgsl"
+    program = gangplank.compile_shader(shader, constants={"block": 2}, target="desktop")
+    values = np.arange(5, dtype=np.float32)
+    program.launch("scale", 2, 1, 1, values, [10])
+    assert list(values) == [0, 10, 20, 30, 4]
