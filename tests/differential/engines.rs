@@ -11,6 +11,7 @@ use gangplank_frontend::{Module, PrintOptions, Source, print};
 use gangplank_interpreter::Interpreter;
 use gangplank_lowering::manager::{Pipeline, RunOptions};
 use gangplank_lowering::offload::parallelize;
+use gangplank_lowering::pipeline;
 use gangplank_lowering::schedule::parameters::Parameters;
 use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
@@ -98,9 +99,10 @@ pub fn reference_with_tensors(source: &Source, fuses: bool) -> Printed {
     let mut module = read(source)?;
     without_panic(|| {
         let lowered = if fuses {
-            driver::lower_directives(&mut module)
+            let target = Target::vulkan_1_1();
+            pipeline::directives(false).run(&mut module, &RunOptions::new(&target))
         } else {
-            driver::lower_for_reference(&mut module)
+            driver::lower_for_reference(&mut module).map(drop)
         };
         lowered.map_err(|error| error.render(source))
     })?;
