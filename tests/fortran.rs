@@ -10,6 +10,9 @@
 #[path = "fortran/cards.rs"]
 mod cards;
 #[cfg(unix)]
+#[path = "fortran/check.rs"]
+mod check;
+#[cfg(unix)]
 #[path = "fortran/differential.rs"]
 mod differential;
 #[cfg(unix)]
@@ -40,6 +43,7 @@ fn main() {
         programs::trials()
             .chain(driver::trials())
             .chain(cards::trials())
+            .chain(check::trials())
             .chain(profile::trials())
             .chain(differential::trials())
             .collect(),

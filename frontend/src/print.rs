@@ -192,7 +192,7 @@ impl<'a> Printer<'a> {
         let loc = self.ir.loc(self.op);
         let place = self
             .source
-            .and_then(|source| Some((Quoted(source.name()), source.line_column(loc)?)));
+            .and_then(|source| Some((Quoted(source.file_at(loc).1), source.line_column(loc)?)));
         match (
             self.ir
                 .side_text()

@@ -22,3 +22,4 @@ mod launch;
 pub mod nests;
 mod protect;
 mod relevance;
+pub mod unused_loads;

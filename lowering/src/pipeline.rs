@@ -81,6 +81,11 @@ pub fn outline() -> Pipeline {
     ])
 }
 
+/// The same for the regions of a Fortran program that is checked.
+pub fn outline_for_checking() -> Pipeline {
+    outline().pass(&bounds::unused_loads::PASS)
+}
+
 /// The rest of [`host`], which changes only the bodies of offloads.
 pub fn schedule(numerics: Numerics) -> Pipeline {
     let reorder = if numerics.fast_math { "true" } else { "false" };
@@ -192,6 +197,7 @@ pub fn all_passes() -> Vec<&'static Pass> {
         .then(discover())
         .then(host(all))
         .then(kernel(all))
+        .then(outline_for_checking())
         .then(standalone())
         .passes()
 }

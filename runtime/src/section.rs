@@ -83,7 +83,7 @@ impl Section {
         }
     }
 
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<u64>> {
+    pub fn runs(&self) -> impl Iterator<Item = Range<u64>> {
         // Counts like an odometer, since a division for each of many short runs would cost more
         // than copying it.
         let mut counters: SmallVec<[u64; 4]> = smallvec![0; self.repeats.len()];

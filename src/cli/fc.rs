@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 use gangplank::driver::Bundler;
+use gangplank_fortran::check;
 use gangplank_fortran::driver::{self, Driver};
 use gangplank_runtime::raw::cache_folder;
 
@@ -12,7 +13,8 @@ use crate::remarks::RemarkOptions;
 use crate::target::TargetOptions;
 
 /// Ours, with whether each takes a value. All else is flang's.
-const OWN_FLAGS: [(&str, bool); 8] = [
+const OWN_FLAGS: [(&str, bool); 9] = [
+    (check::OPTION, false),
     ("--target", true),
     ("--f64", true),
     ("--fast-math", false),
@@ -30,6 +32,9 @@ pub struct Options {
     target: TargetOptions,
     #[command(flatten)]
     remarks: RemarkOptions,
+    /// Build a program that looks for races and for uninitialized or stale data, on the CPU
+    #[arg(long)]
+    check: bool,
     /// Run the host's code on one thread, so that the program needs no OpenMP library
     #[arg(long)]
     one_thread: bool,
@@ -72,9 +77,13 @@ pub fn with_own_flags_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
 pub fn run(options: &Options) -> Result<(), Failure> {
     // Before any work, so that a mistake shows even in a command that compiles no kernel.
     drop(bundler(&options.target)?);
+    let mut words = options.target.words();
+    if options.check {
+        words.push(check::OPTION.into());
+    }
     let driver = Driver {
         arguments: &options.arguments,
-        options: &options.target.words(),
+        options: &words,
         bundler: |words| {
             let kept = Kept::try_parse_from(words).map_err(|error| error.to_string())?;
             bundler(&kept.target).map_err(|failure| match failure {

@@ -8,8 +8,8 @@ use crate::support::{Outcome, files, outcome, output};
 use crate::workspace::{Workspace, sources};
 
 const FLOAT_TOLERANCE: f64 = 1e-9;
-const ERROR: &str = "! error: ";
-const WARNING: &str = "! warning: ";
+pub const ERROR: &str = "! error: ";
+pub const WARNING: &str = "! warning: ";
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     let each = |folder: &'static str, check: fn(&Path) -> Result<(), Failed>| {
@@ -29,7 +29,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     folders.into_iter().flatten()
 }
 
-fn language_flag(source: &Path) -> &'static str {
+pub fn language_flag(source: &Path) -> &'static str {
     match source
         .file_name()
         .and_then(|name| name.to_str()?.split('_').next())
@@ -67,7 +67,7 @@ pub fn build(folder: &Workspace, source: &Path, flags: &str) -> Result<(), Faile
 }
 
 /// The place and the text of each comment that starts with `mark`.
-fn marked(source: &Path, mark: &str) -> Vec<(String, String)> {
+pub fn marked(source: &Path, mark: &str) -> Vec<(String, String)> {
     let name = source.file_name().unwrap().display();
     let text = std::fs::read_to_string(source).unwrap();
     let comment = |(number, line): (u32, &str)| {
@@ -170,7 +170,7 @@ fn prints_expected(
 }
 
 /// Integers must be equal, and floats close.
-fn agree(found: &str, wanted: &str) -> bool {
+pub fn agree(found: &str, wanted: &str) -> bool {
     let float = |word: &str| word.parse::<f64>().ok().filter(|_| word.contains('.'));
     found == wanted
         || float(found)

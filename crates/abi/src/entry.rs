@@ -128,6 +128,17 @@ macro_rules! with_entries {
                 copies: i64) -> u64;
             RELEASE = fn gangplank_fc_release(copy: u64);
 
+            // Programs that are built with `--check`.
+            CHECK_START = fn gangplank_check_start();
+            CHECK_BEGIN = fn gangplank_check_begin(length: u64, site: Text);
+            CHECK_LAUNCH = fn gangplank_check_launch(offload: Text);
+            CHECK_LOAD = fn gangplank_check_load(first: u64, bytes: u64, site: Text, name: Text);
+            CHECK_DESCRIBED_LOAD = fn gangplank_check_described_load(descriptor: Descriptor,
+                site: Text, name: Text);
+            CHECK_STORE = fn gangplank_check_store(first: u64, bytes: u64, site: Text);
+            CHECK_DESCRIBED_STORE = fn gangplank_check_described_store(descriptor: Descriptor,
+                site: Text);
+
             // Queues.
             ASYNC = fn gangplank_fc_async(queue: i64);
             NOWAIT = fn gangplank_fc_nowait();

@@ -51,6 +51,11 @@ pub fn outline_for_comparison(module: &mut Module) -> Result<Vec<Remark>> {
     run_without_target(pipeline::emulate_matrices(), module)
 }
 
+/// After [`lower_for_checker`], for a program whose host code is compiled by flang.
+pub fn outline_for_checker(module: &mut Module) -> Result<()> {
+    run_without_target(pipeline::outline_for_checking(), module).map(drop)
+}
+
 /// Leaves the kernels that a GPU with the features of `target` is given, for the interpreter to
 /// count their accesses.
 pub fn schedule_for_counting(module: &mut Module, mut target: Target) -> Result<()> {

@@ -30,7 +30,7 @@ use self::bundle::memo::{Code, Sharing};
 pub use self::bundle::{Bundled, Bundler, NamedTarget, global_resource_name};
 pub use self::forms::{
     describe_remarks, lower_for_checker, lower_for_reference, outline, outline_directives,
-    outline_for_comparison, schedule_for_counting,
+    outline_for_checker, outline_for_comparison, schedule_for_counting,
 };
 use self::shaders::Shaders;
 pub use self::shaders::refuse_without_device;

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use self::retained::Retained;
 use self::tables::Uploaded;
 use crate::address::{self, is_on_device};
+use crate::check;
 use crate::clauses::{Array, Clauses};
 use crate::failure::Result;
 use crate::host;
@@ -58,7 +59,15 @@ impl Device {
         if !adapter.is_software() {
             device.prepare_strided_transfers()?;
         }
-        let mut memory = Memory::new(Some(device));
+        Self::with(number, Memory::new(Some(device)))
+    }
+
+    /// The one device of a program that is [checked](check).
+    pub fn interpreted() -> Result<Self> {
+        Self::with(0, Memory::new(None))
+    }
+
+    fn with(number: usize, mut memory: Memory) -> Result<Self> {
         let empty = memory.allocate_copy(0, false)?;
         Ok(Self {
             number,
@@ -100,6 +109,13 @@ impl Device {
         transfers.finish()?;
         for (place, bytes) in descriptors.iter().zip(current) {
             host::write(place.start, &bytes);
+        }
+        if matches!(action, Action::Enter) && check::is_on() {
+            for (clause, &label) in clauses.list.iter().zip(&clauses.labels) {
+                if let Ok(Some(mapping)) = self.data.find(clause) {
+                    check::mapped(&mut self.memory, mapping, label)?;
+                }
+            }
         }
         Ok(())
     }
@@ -158,7 +174,7 @@ impl Device {
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
-        let allocation = self.memory.allocate_copy(bytes, false)?;
+        let allocation = Transfers::new(&mut self.memory).allocate_copy(bytes, false)?;
         self.encode(DeviceAddress {
             allocation,
             offset: 0,
@@ -184,6 +200,7 @@ impl Device {
     /// Only records, where an upload would have to submit what has used the buffer.
     pub fn fill(&mut self, address: u64, count: u64, element: &[u8]) -> Result {
         let to = self.decode(address)?;
+        check::filled(to, count * element.len() as u64);
         Ok(self.memory.fill(to.allocation, to.offset, count, element)?)
     }
 

@@ -13,10 +13,11 @@ use gangplank_runtime::raw::{self, Adapter, Clause, DEVICE_VARIABLE, DeviceOptio
 pub use self::choice::{Choice, device_type};
 use self::followed::Followed;
 use crate::address::MAX_DEVICES;
+use crate::check;
 use crate::clauses::{Array, Clauses};
 use crate::device::{Action, Device};
 use crate::failure::{Label, Result, report};
-use crate::host;
+use crate::host::{self, Text};
 use crate::profile::{WANTED, interlude};
 use crate::transfer::Transfers;
 
@@ -64,6 +65,9 @@ fn variable(name: &str) -> Option<String> {
 
 impl Devices {
     pub fn count(&mut self) -> Result<usize> {
+        if check::is_on() {
+            return Ok(1);
+        }
         self.look()?;
         let adapters = self.adapters.get_or_insert_default();
         if std::mem::take(&mut self.may_have_more) {
@@ -81,21 +85,33 @@ impl Devices {
         Ok(self.adapters.iter().flatten().nth(number))
     }
 
+    pub fn has(&mut self, number: usize) -> Result<bool> {
+        Ok(check::is_on() && number == 0 || self.adapter(number)?.is_some())
+    }
+
+    fn open(&mut self, number: usize) -> Result<Device> {
+        if check::is_on() && number == 0 {
+            return Device::interpreted();
+        }
+        let options = DeviceOptions {
+            time_kernels: WANTED.times_kernels(),
+            ..DeviceOptions::default()
+        };
+        let Some(adapter) = self.adapter(number)? else {
+            return Err(self.no_such_device(number as i64)?.into());
+        };
+        let device = Device::open(number, adapter, options)?;
+        if let Some(notice) = adapter.software_notice()
+            && !self.is_named
+        {
+            report(&notice);
+        }
+        Ok(device)
+    }
+
     pub fn get(&mut self, number: usize) -> Result<&mut Device> {
         if self.open.get(number).is_none_or(Option::is_none) {
-            let options = DeviceOptions {
-                time_kernels: WANTED.times_kernels(),
-                ..DeviceOptions::default()
-            };
-            let Some(adapter) = self.adapter(number)? else {
-                return Err(self.no_such_device(number as i64)?.into());
-            };
-            let device = Device::open(number, adapter, options)?;
-            if let Some(notice) = adapter.software_notice()
-                && !self.is_named
-            {
-                report(&notice);
-            }
+            let device = self.open(number)?;
             self.open
                 .resize_with(self.open.len().max(number + 1), || None);
             self.open[number] = Some((device, 0));
@@ -162,6 +178,7 @@ impl Devices {
             device.retained.forget(host.clone());
             let transfers = &mut Transfers::new(&mut device.memory);
             device.data.forget(transfers, host.clone())?;
+            check::forget(&mut device.memory, host.clone())?;
         }
         Ok(())
     }
@@ -188,8 +205,10 @@ impl Devices {
     }
 
     pub fn submit(&mut self) -> Result {
-        self.all_opened()
-            .try_for_each(|device| Ok(device.memory.device_mut()?.submit()?))
+        let mut cards = self
+            .all_opened()
+            .flat_map(|device| device.memory.device_mut());
+        Ok(cards.try_for_each(raw::Device::submit)?)
     }
 
     /// The device with this number, if it is open.
@@ -236,7 +255,7 @@ impl Devices {
     }
 
     fn look(&mut self) -> Result {
-        if self.adapters.is_some() {
+        if self.adapters.is_some() || check::is_on() {
             return Ok(());
         }
         let wanted =
@@ -270,14 +289,14 @@ impl Resident {
         let section = Section::contiguous(self.bytes.clone());
         clauses.push(section, DataActions::ZERO, self.label);
         device.act(Action::Enter, &clauses)?;
-        let Some(initial) = &self.initial else {
-            return Ok(());
-        };
-        let to =
-            device.required_address_of(&Array::bytes(self.bytes.start, initial.len() as u64))?;
-        let to = device.decode(to)?;
-        device.memory.upload(initial, to.allocation, to.offset)?;
-        self.label.answer_for(u64::MAX, &mut device.memory);
-        Ok(())
+        if let Some(initial) = &self.initial {
+            let whole = Array::bytes(self.bytes.start, initial.len() as u64);
+            let to = device.decode(device.required_address_of(&whole)?)?;
+            device.memory.upload(initial, to.allocation, to.offset)?;
+            self.label.answer_for(u64::MAX, &mut device.memory);
+        }
+        // The host may have written it since the program started.
+        let section = &clauses.list[0].section;
+        Ok(check::stored(&mut device.memory, section, Text::default())?)
     }
 }

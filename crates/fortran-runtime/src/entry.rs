@@ -6,6 +6,7 @@
 //! host address: such data counts as present, and clauses on it do nothing. The address 0 is empty
 //! data. A `site` is `file:line`, and a failure is reported there and ends the program.
 
+mod checked;
 mod components;
 mod data;
 mod directives;
@@ -17,6 +18,7 @@ mod retention;
 
 /// Holds each function to its row of the table that the compiler calls it by.
 mod table {
+    use super::checked::*;
     use super::components::*;
     use super::data::*;
     use super::directives::*;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
+use gangplank_interpreter::embedded::Stop;
 use gangplank_runtime::Error;
 use gangplank_runtime::raw::{Device, Memory};
 
@@ -61,6 +62,12 @@ impl From<String> for Failure {
             site: String::new(),
             message,
         }
+    }
+}
+
+impl From<Stop> for Failure {
+    fn from(Stop { site, message }: Stop) -> Self {
+        Self { site, message }
     }
 }
 

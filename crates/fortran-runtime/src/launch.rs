@@ -1,5 +1,7 @@
 //! One launch of a compute construct, from its first argument to the release of what it held.
 
+mod checked;
+
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
@@ -9,6 +11,7 @@ use gangplank_runtime::Error;
 use gangplank_runtime::raw::{Argument, BufferId, Choice, Results, View, load_bundle};
 
 use crate::address::is_on_device;
+use crate::check;
 use crate::clauses::{Array, Clauses};
 use crate::device::tables::Table;
 use crate::device::{Action, Device};
@@ -47,15 +50,23 @@ pub struct Launch {
 
 impl Launch {
     pub fn begin(&mut self, device: &mut Device, bundle: Range<u64>) -> Result {
-        self.bundle = bundle.start;
-        self.tables.clear();
-        device.trim_tables()?;
+        if check::is_on() {
+            let problem = "this region was compiled without `--check`, and other files with it";
+            return Err(problem.into());
+        }
+        self.start(device, bundle.start)?;
         if let Entry::Vacant(entry) = device.executables.entry(bundle.start) {
             let bundle = Bundle::read(host::bytes(bundle)).map_err(Error::from)?;
             let gpu = device.memory.device().expect("it is open");
             entry.insert(load_bundle(&bundle, gpu, Choice::default())?);
         }
         Ok(())
+    }
+
+    fn start(&mut self, device: &mut Device, bundle: u64) -> Result {
+        self.bundle = bundle;
+        self.tables.clear();
+        device.trim_tables()
     }
 
     /// Enters the clauses, and takes them until the end.
@@ -147,12 +158,16 @@ impl Launch {
             self.output.add(&record.text()?)?;
         }
         self.results = results?;
+        self.clear_arguments();
+        Ok(())
+    }
+
+    fn clear_arguments(&mut self) {
         self.arguments.clear();
         self.sizes.clear();
         self.strides.clear();
         self.origins.clear();
         self.dimensions_taken = 0;
-        Ok(())
     }
 
     pub fn end(&mut self, device: &mut Device) -> Result {

@@ -11,6 +11,7 @@
 )]
 
 mod address;
+mod check;
 mod clauses;
 mod components;
 mod descriptor;

@@ -4,6 +4,7 @@ mod data;
 
 use std::ffi::CStr;
 
+use crate::check;
 use crate::descriptor::Descriptor;
 use crate::devices::device_type;
 use crate::host;
@@ -86,6 +87,7 @@ extern "C" fn gangplank_acc_get_property_string(
             (Some(adapter), PROPERTY_VENDOR) => format!("Gangplank on {}", adapter.backend()),
             (Some(adapter), PROPERTY_DRIVER) => adapter.driver(),
             (None, PROPERTY_NAME) if is_host => "host".to_owned(),
+            (None, PROPERTY_NAME) if check::is_on() && number == 0 => "the checker".to_owned(),
             _ => String::new(),
         };
         let mut padded = text.into_bytes();

@@ -1,10 +1,13 @@
 //! What the routines of OpenACC and OpenMP do with raw addresses. A device of `None` is the host.
 
+use gangplank_runtime::raw::DeviceMemory;
+
 use crate::address::{device_of, is_on_device};
 use crate::clauses::Array;
 use crate::devices::Devices;
 use crate::failure::Result;
 use crate::host;
+use crate::transfer::Transfers;
 
 impl Devices {
     pub fn allocate(&mut self, device: Option<usize>, bytes: u64) -> Result<u64> {
@@ -34,9 +37,8 @@ impl Devices {
             (Some(source), None) => self.get(source)?.download(from, to..to + bytes)?,
             (Some(source), Some(target)) if source == target => {
                 let device = self.get(target)?;
-                let [from, to] =
-                    [device.decode(from)?, device.decode(to)?].map(|it| (it.allocation, it.offset));
-                device.memory.copy(from, to, bytes)?;
+                let [from, to] = [device.decode(from)?, device.decode(to)?];
+                Transfers::new(&mut device.memory).copy_on_device(from, to, bytes)?;
             }
             (Some(_), Some(_)) => {
                 let between = host::allocate(bytes)?;

@@ -10,6 +10,7 @@ use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use self::threads::Threads;
+use crate::check;
 use crate::clauses::Clauses;
 use crate::devices::Devices;
 use crate::failure::{Failure, Label, Result, report};
@@ -82,7 +83,8 @@ impl Drop for AtExit {
 fn finish(devices: &mut Devices) -> Result {
     devices.wait()?;
     devices.save_pipelines();
-    profile::finish(&devices.raw())
+    profile::finish(&devices.raw())?;
+    check::finish()
 }
 
 fn lock() -> MutexGuard<'static, Runtime> {

@@ -41,9 +41,10 @@ fn device(devices: &mut Devices, number: Option<i32>) -> Result<Option<&mut Devi
 fn mark(devices: &mut Devices, number: Option<i32>, queue: i32) -> Result {
     if let Some(device) = device(devices, number)?
         && queue != ASYNC_SYNC
+        // The checker's device has finished each launch when that returns.
+        && let Some(card) = device.memory.device()
     {
-        let ticket = device.memory.device_mut()?.ticket();
-        device.queues.insert(resolve(queue), ticket);
+        device.queues.insert(resolve(queue), card.ticket());
         starter::start_soon();
     }
     Ok(())
@@ -63,9 +64,10 @@ fn drain(
         Some(queue) => queues.get(&resolve(queue)),
         None => queues.values().max(),
     };
-    let (Some(&ticket), device) = (ticket, memory.device_mut()?) else {
+    let Some(&ticket) = ticket else {
         return Ok(true);
     };
+    let device = memory.device_mut()?;
     if waits && ticket < device.ticket() {
         device.wait_for(ticket)?;
     } else if !waits && !device.has_finished(ticket)? {

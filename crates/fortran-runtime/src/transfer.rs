@@ -6,6 +6,7 @@ use gangplank_runtime::raw::{
     BufferId, Device, DeviceAddress, DeviceMemory, Memory, Result, Section,
 };
 
+use crate::check;
 use crate::clauses::Clauses;
 use crate::host;
 
@@ -71,7 +72,9 @@ impl DeviceMemory for Transfers<'_> {
     type Allocation = BufferId;
 
     fn allocate_copy(&mut self, bytes: u64, zeroed: bool) -> Result<BufferId> {
-        self.memory.allocate_copy(bytes, zeroed)
+        let copy = self.memory.allocate_copy(bytes, zeroed)?;
+        check::allocated(copy, zeroed);
+        Ok(copy)
     }
 
     fn free_copy(&mut self, allocation: BufferId) -> Result<()> {
@@ -83,6 +86,7 @@ impl DeviceMemory for Transfers<'_> {
         self.finish()?;
         self.memory
             .upload(host::bytes(from.clone()), to.allocation, to.offset)?;
+        check::uploaded(self.memory, &Section::contiguous(from.clone()), to)?;
         self.blame(from);
         Ok(())
     }
@@ -94,7 +98,9 @@ impl DeviceMemory for Transfers<'_> {
         bytes: u64,
     ) -> Result<()> {
         self.finish()?;
-        self.memory.copy_on_device(from, to, bytes)
+        self.memory.copy_on_device(from, to, bytes)?;
+        check::copied(from, to, bytes);
+        Ok(())
     }
 
     fn note_present(&mut self, allocation: BufferId, bytes: Section) {
@@ -103,7 +109,12 @@ impl DeviceMemory for Transfers<'_> {
 
     fn copy_to_host(&mut self, from: DeviceAddress<BufferId>, to: Range<u64>) -> Result<()> {
         if !to.is_empty() {
-            self.downloads.push((from, to));
+            self.downloads.push((from, to.clone()));
+        }
+        // The checker compares the host's bytes with what it has seen arrive, so they can't wait.
+        if check::is_on() {
+            check::downloading(self.memory, from, &Section::contiguous(to))?;
+            self.finish()?;
         }
         Ok(())
     }
@@ -112,11 +123,13 @@ impl DeviceMemory for Transfers<'_> {
         self.finish()?;
         self.memory
             .scatter(host::bytes(from.span()), to.allocation, &from.at(to.offset))?;
+        check::uploaded(self.memory, from, to)?;
         self.blame(from.span());
         Ok(())
     }
 
     fn gather_to_host(&mut self, from: DeviceAddress<BufferId>, to: &Section) -> Result<()> {
+        check::downloading(self.memory, from, to)?;
         self.memory.gather(
             from.allocation,
             &to.at(from.offset),

@@ -66,10 +66,12 @@ pub fn translate(
     units: &Units,
     types: &Types,
     sources: &mut Sources,
+    is_checked: bool,
 ) -> Result<Module, Refusal> {
     let mut facts = Facts::default();
     loop {
         let mut translator = Translator::new(region, units, types, sources, facts);
+        translator.names_scalars = is_checked;
         match translator.run() {
             Err(error) if translator.lacks_routine => return Err(Refusal::LacksRoutine(error)),
             _ if translator.storage.is_stale => facts = translator.storage.facts,
@@ -116,6 +118,8 @@ struct Translator<'a> {
     conditions: Values,
     ops: usize,
     lacks_routine: bool,
+    /// Whether accesses to scalars say what the source calls them, for the checker's reports.
+    names_scalars: bool,
 }
 
 /// The region itself, or one inlined call.
@@ -178,6 +182,7 @@ impl<'a> Translator<'a> {
             conditions: Values::new(),
             ops: 0,
             lacks_routine: false,
+            names_scalars: false,
             storage,
             cells: Cells::default(),
             tables: Vec::new(),

@@ -25,7 +25,7 @@ use gangplank_driver::{Bundled, Bundler, describe_remarks};
 use self::flang::{Flang, Job};
 use self::store::Store;
 use self::temporary::TemporaryFolder;
-use crate::Outlined;
+use crate::{Outlined, check};
 
 pub enum Failure {
     Message(String),
@@ -113,6 +113,9 @@ impl Session<'_> {
         let source = &kernels.source;
         let remarks = describe_remarks(source, &kernels.remarks, self.driver.wants_remarks);
         report(&remarks.join("\n"));
+        if kernels.is_checked {
+            return Ok(check::text_of(kernels).into());
+        }
         let bundled = (self.driver.bundler)(options)?.compile_offloads(source, kernels.module);
         let Bundled { bytes, notes } = bundled.map_err(|error| reported(error.render(source)))?;
         notes.iter().for_each(|note| report(note));

@@ -49,6 +49,7 @@ pub struct Offload {
 #[derive(Clone, Copy)]
 pub struct Options {
     pub threads: Threads,
+    pub is_checked: bool,
     /// Whether the program is of a kind that leaves all its transfers to the compiler.
     pub has_implicit_data: bool,
 }
@@ -81,7 +82,7 @@ pub fn rewrite(
     if threads == Threads::Many {
         kept.extend(host.share_loops(ir, offloads)?);
     }
-    host.declare_globals(ir, module)?;
+    host.declare_globals(ir, module, options.is_checked)?;
     host.follow_allocations(ir, module)?;
     host.end_mappings(ir, module)?;
     for op in directives(ir, module) {

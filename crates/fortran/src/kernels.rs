@@ -8,6 +8,7 @@ use gangplank_lowering::directives::verdicts;
 use rustc_hash::FxHashMap;
 
 use crate::calls::Calls;
+use crate::check;
 use crate::fir::{self, Sources};
 use crate::host::ParallelLoop;
 use crate::launcher::{Globals, Lowering};
@@ -35,6 +36,8 @@ pub struct Outlined {
     pub source: Source,
     launchers: Vec<Launcher>,
     pub remarks: Vec<Remark>,
+    /// Whether they are for the checker instead.
+    pub is_checked: bool,
 }
 
 impl Kernels {
@@ -75,19 +78,24 @@ impl Kernels {
     }
 
     /// `None` if there are no regions.
-    pub fn outline(self, sources: &Sources) -> Result<Option<Outlined>> {
+    pub fn outline(self, sources: &Sources, is_checked: bool) -> Result<Option<Outlined>> {
         let Some(mut module) = self.module else {
             return Ok(None);
         };
         if cfg!(debug_assertions) {
             verify(&module.ir, module.root)?;
         }
-        let remarks = gangplank_driver::outline_directives(&mut module)?;
+        let remarks = if is_checked {
+            check::outline(&mut module)?
+        } else {
+            gangplank_driver::outline_directives(&mut module)?
+        };
         Ok(Some(Outlined {
             module,
             source: sources.joined(),
             launchers: self.launchers,
             remarks,
+            is_checked,
         }))
     }
 }
@@ -151,6 +159,9 @@ impl Outlined {
                 );
             }
             lowering.lower(ir, function, site)?;
+        }
+        if self.is_checked {
+            check::divert_launchers(ir, module);
         }
         Ok(())
     }

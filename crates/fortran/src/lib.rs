@@ -13,9 +13,10 @@
 //! 5. `host` does that for all other directives, and keeps a version of each construct that runs
 //!    without a device.
 //!
-//! `driver` is the command around all this.
+//! `driver` is the command around all this, and `check` has what `--check` changes.
 
 pub mod calls;
+pub mod check;
 mod concurrent;
 mod device;
 #[cfg(unix)]

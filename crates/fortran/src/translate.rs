@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::calls::{self, Calls};
+use crate::check;
 use crate::concurrent;
 use crate::device::{self, Refusal};
 use crate::fir::{self, Sources, Types, build, source_name};
@@ -68,9 +69,17 @@ pub fn compile(
     let mut offloads = outline_all(&mut ir, root, &prefix, &types, &mut calls, &mut warnings)
         .map_err(|error| render_from_fir(&ir, &error))?;
 
+    let is_checked = check::is_among(options);
     let units = [Unit::new(Module { ir, root })];
     let regions = Region::all_in(&units[0], 0);
-    let compiled = compile_regions(&regions, &Units(&units), true, &types, &mut warnings)?;
+    let compiled = compile_regions(
+        &regions,
+        &Units(&units),
+        true,
+        is_checked,
+        &types,
+        &mut warnings,
+    )?;
     let [mut unit] = units;
     let stored = unit.export(compiled.deferred.iter().map(|it| it.function), options);
     let global_types = unit.global_types();
@@ -90,12 +99,16 @@ pub fn compile(
     regions.iter().for_each(|region| ir.erase(region.function));
     let for_host = host::Options {
         threads,
+        is_checked,
         has_implicit_data: offloads_loops || host::is_unified(&ir, root),
     };
     let rewritten = host::rewrite(&mut ir, root, &offloads, for_host, &types, &mut calls);
     warnings.extend(rewritten.map_err(|error| render_from_fir(&ir, &error))?);
     routines::redirect(&mut ir, root, threads == Threads::Many);
     wide_floats::keep_exact(&mut ir, root);
+    if is_checked {
+        check::announce_accesses(&mut ir, root, &types, &mut calls);
+    }
     if let Some(outlined) = &compiled.outlined {
         let mut globals =
             |b: &mut Builder, _, symbol: &str| Ok(address_of(b, symbol, global_types[symbol]));
@@ -152,7 +165,15 @@ fn link_regions(
 ) -> Result<Translated, String> {
     let types = Types::default();
     let mut warnings = Vec::new();
-    let compiled = compile_regions(regions, &Units(units), false, &types, &mut warnings)?;
+    let is_checked = check::is_among(&options);
+    let compiled = compile_regions(
+        regions,
+        &Units(units),
+        false,
+        is_checked,
+        &types,
+        &mut warnings,
+    )?;
     let mut ir = units[0].ir.clone();
     let root = units[0].module;
     ir.clear_block(ir.body(root));
@@ -204,6 +225,7 @@ fn compile_regions<'a>(
     regions: &'a [Region],
     units: &Units,
     may_defer: bool,
+    is_checked: bool,
     types: &Types,
     warnings: &mut Vec<String>,
 ) -> Result<Compiled<'a>, String> {
@@ -212,7 +234,7 @@ fn compile_regions<'a>(
     let mut deferred = Vec::new();
     let mut refused = Vec::new();
     for region in regions {
-        match device::translate(region, units, types, sources) {
+        match device::translate(region, units, types, sources, is_checked) {
             Ok(module) => translated.push((region, module)),
             Err(Refusal::LacksRoutine(_)) if may_defer => deferred.push(region),
             Err(Refusal::LacksRoutine(error) | Refusal::Unsupported(error)) => {
@@ -228,7 +250,7 @@ fn compile_regions<'a>(
         for (region, module) in translated {
             kernels.add(region, units, module);
         }
-        kernels.outline(sources)
+        kernels.outline(sources, is_checked)
     };
     // The passes take all the regions at once, so only a run for each tells which of them they
     // refuse.

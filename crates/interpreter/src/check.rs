@@ -16,6 +16,7 @@ pub mod mistakes;
 pub mod probe;
 pub mod rounding;
 pub mod traffic;
+pub mod variable;
 
 use gangplank_frontend::Diagnostic;
 pub use gangplank_host_compiler::AccessKind as Kind;

@@ -11,6 +11,7 @@
 mod check;
 mod collective;
 mod context;
+pub mod embedded;
 mod extension;
 mod position;
 mod scheduler;

@@ -51,6 +51,11 @@ impl<A: Copy> Mapping<A> {
         self.padding
     }
 
+    /// Whether the allocation is the program's own.
+    pub fn is_borrowed(&self) -> bool {
+        self.is_borrowed
+    }
+
     pub fn host(&self) -> Range<u64> {
         self.start..self.end
     }

@@ -7,6 +7,7 @@ use gangplank_abi::DataActions;
 use gangplank_abi::entry::table;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::check;
 use crate::clauses::{Array, Clauses};
 use crate::descriptor::{Descriptor, for_each_element};
 use crate::device::Device;
@@ -115,7 +116,13 @@ impl Table {
         let pooled = device
             .data
             .pool(&mut Transfers::new(&mut device.memory), firsts);
-        pooled.map_err(|error| self.component.label.blame(error))
+        pooled.map_err(|error| self.component.label.blame(error))?;
+        if check::is_on() {
+            for &mapping in device.data.mappings() {
+                check::mapped(&mut device.memory, mapping, self.component.label)?;
+            }
+        }
+        Ok(())
     }
 
     /// The device address of the pool, and its size in bytes.

@@ -212,7 +212,7 @@ impl Devices {
         if self.avoids_software(choice.acc_is_asked)? {
             return Ok(None);
         }
-        if self.adapter(acc_number)?.is_some() {
+        if self.has(acc_number)? {
             return Ok(Some(acc_number));
         }
         let is_optional =
@@ -281,7 +281,7 @@ impl Devices {
             return Ok(None);
         }
         if let Ok(number) = usize::try_from(number)
-            && self.adapter(number)?.is_some()
+            && self.has(number)?
         {
             return Ok(Some(number));
         }

@@ -1,6 +1,7 @@
 //! What the launcher of a compute construct calls, in the order of this file.
 
 use crate::address::is_on_device;
+use crate::check;
 use crate::clauses::Array;
 use crate::descriptor::for_each_element;
 use crate::device::{Action, Device};
@@ -46,6 +47,7 @@ pub(super) extern "C" fn gangplank_fc_read(address: u64, bytes: u64, wants_devic
         let Some(copy) = device.address_of(&Array::bytes(address, bytes))? else {
             return Ok(host::read(address, bytes));
         };
+        check::passing(&mut device.memory, address..address + bytes)?;
         let mut bits = [0; 8];
         let place = bits.as_mut_ptr() as u64;
         device.download(copy, place..place + bytes.min(8))?;

@@ -1,20 +1,25 @@
 //! Memory that the program frees, or gives to another variable.
 
 use super::data::to_actions;
+use crate::check;
 use crate::clauses::Array;
 use crate::components::Layout;
 use crate::descriptor::Descriptor;
 use crate::devices::is_any_open;
 use crate::failure::Label;
 use crate::host::Text;
-use crate::process::{note, with};
+use crate::process::{Runtime, note, with};
 
 /// Ends the mappings of a variable that is about to go.
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn gangplank_fc_forget(first: u64, bytes: u64) {
     // Host code frees memory all the time, and nearly none of it is mapped.
-    if is_any_open() && note(|runtime| runtime.devices.has_mapping_in(first..first + bytes)) {
-        with(|runtime| runtime.devices.forget(first..first + bytes))
+    let host = first..first + bytes;
+    let is_known = |runtime: &mut Runtime| {
+        runtime.devices.has_mapping_in(host.clone()) || check::follows(host.clone())
+    };
+    if is_any_open() && note(is_known) {
+        with(|runtime| runtime.devices.forget(host))
     }
 }
 
@@ -31,7 +36,7 @@ pub(super) extern "C" fn gangplank_fc_described_forget(descriptor: Descriptor) {
 pub(super) extern "C" fn gangplank_fc_destroying(descriptor: Descriptor, layout: Text) {
     note(|runtime| {
         let mut owned = Vec::new();
-        if runtime.devices.has_mappings() {
+        if runtime.devices.has_mappings() || check::is_on() {
             let parts = Layout::parse(layout.as_str()).parts(&Array::described(descriptor));
             let parts = parts.iter().filter(|part| part.is_allocatable);
             owned.extend(parts.map(|part| part.array.section().span()));

@@ -39,7 +39,7 @@ impl Translator<'_> {
 
     /// `access` is a load, a store or a view of the first element of `view`.
     pub(super) fn name_subscripts(&mut self, access: Op, view: &View) {
-        if view.first.is_empty() {
+        if view.first.is_empty() && !self.names_scalars {
             return;
         }
         let root = self.root(view.column.root);

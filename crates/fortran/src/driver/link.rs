@@ -4,12 +4,13 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use gangplank_abi::entry;
 use indexmap::IndexSet;
 
 use super::flang::Job;
-use super::objects::{Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
+use super::objects::{CHECKER_PREFIX, Contents, GCC_OPENMP, LLVM_OPENMP, RUNTIME_PREFIXES};
 use super::{Result, Session, mpi, reported, runtime, starts_with_any};
-use crate::routines;
+use crate::{check, routines};
 
 /// What comes after this argument is flang's and the system's.
 const FLANG_RUNTIME: &str = "-lflang_rt.runtime";
@@ -35,6 +36,9 @@ const SYSTEM_LIBRARIES: &[&str] = if cfg!(target_os = "macos") {
 
 const STATIC_REFUSAL: &str = "a program that is linked with `-static` can't load a GPU's driver\n\
     help: leave it out; Gangplank's and flang's runtimes are linked statically anyway";
+
+const UNCHECKED_REFUSAL: &str = "some of the program's regions were compiled without `--check`\n\
+    help: compile every file with it";
 
 impl Session<'_> {
     pub(super) fn link(&self, mut job: Job) -> Result {
@@ -82,7 +86,14 @@ impl Session<'_> {
             .flat_map(redirection)
             .collect();
         // An object of bitcode doesn't say what it needs.
+        let is_checked = contents.lacks(&[CHECKER_PREFIX])
+            || self.was_given(&["-flto"]) && check::is_among(self.driver.options);
+        let has_regions = contents.lacks(&[entry::LAUNCH.symbol]);
+        if check::is_among(self.driver.options) && has_regions {
+            return Err(UNCHECKED_REFUSAL.to_owned().into());
+        }
         if contents.lacks(&RUNTIME_PREFIXES)
+            || is_checked
             || !redirections.is_empty()
             || self.was_given(&["-flto"])
         {
@@ -91,7 +102,7 @@ impl Session<'_> {
                 return Err(STATIC_REFUSAL.to_owned().into());
             }
             added.extend(redirections);
-            let runtime = self.runtime()?;
+            let runtime = self.runtime(is_checked)?;
             added.extend(staged_routines(&runtime, &contents));
             added.push(runtime.into());
             added.extend(SYSTEM_LIBRARIES.iter().map(Into::into));

@@ -20,10 +20,19 @@ pub const RUNTIME_PREFIXES: [&str; 5] = [
     "__wrap_mpi_",
     "__wrap_omp_",
 ];
+/// The same for those that only a checked program calls.
+pub const CHECKER_PREFIX: &str = "gangplank_check_";
 /// What code calls that GCC, or LLVM, has compiled with OpenMP.
 pub const GCC_OPENMP: &str = "GOMP_";
 pub const LLVM_OPENMP: &str = "__kmpc_";
-const OTHER_PREFIXES: [&str; 5] = ["acc_", "omp_", "mpi_", GCC_OPENMP, LLVM_OPENMP];
+const OTHER_PREFIXES: [&str; 6] = [
+    "acc_",
+    "omp_",
+    "mpi_",
+    CHECKER_PREFIX,
+    GCC_OPENMP,
+    LLVM_OPENMP,
+];
 
 #[derive(Default)]
 pub struct Contents {

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use object::ReadCache;
 use object::read::archive::ArchiveFile;
 
-use super::objects::RUNTIME_PREFIXES;
+use super::objects::{CHECKER_PREFIX, RUNTIME_PREFIXES};
 use super::store::fingerprint;
 use super::{Result, Session, output_of, starts_with_any, write};
 
@@ -34,17 +34,18 @@ const SCRIPT: &str = "SECTIONS {
 ";
 
 impl Session<'_> {
-    /// The library to link.
-    pub(super) fn runtime(&self) -> Result<PathBuf> {
+    /// The library to link. Only a program that `is_checked` gets the interpreter.
+    pub(super) fn runtime(&self, is_checked: bool) -> Result<PathBuf> {
         let (modified, library) = find()?;
         if !self.store.is_lasting || !cfg!(target_os = "linux") {
             return Ok(library);
         }
-        let prefix = format!("runtime-{}-", fingerprint(library.parent()));
+        let kind = if is_checked { "checker" } else { "runtime" };
+        let prefix = format!("{kind}-{}-", fingerprint(library.parent()));
         let name = format!("{prefix}{}", fingerprint((&library, modified)));
         let folder = self.store.folder(&name, |folder| {
             self.store.remove_others(&prefix, folder);
-            condense(&library, folder)
+            condense(&library, folder, is_checked)
         });
         // Without GNU binutils, links are only slower.
         Ok(folder.map_or(library, |folder| folder.join("runtime.a")))
@@ -78,8 +79,10 @@ fn find() -> Result<(SystemTime, PathBuf)> {
 
 /// Makes `runtime.a`: one object, with only the code that is used and only the symbols that
 /// programs use.
-fn condense(library: &Path, folder: &Path) -> Result {
-    let exported = exported(library).ok_or_else(|| format!("can't read {}", library.display()))?;
+fn condense(library: &Path, folder: &Path, is_checked: bool) -> Result {
+    let mut exported =
+        exported(library).ok_or_else(|| format!("can't read {}", library.display()))?;
+    exported.retain(|name| is_checked || !name.starts_with(CHECKER_PREFIX));
     let script = format!("EXTERN({})\n{SCRIPT}", exported.join(" "));
     write(&folder.join("script"), script)?;
     write(&folder.join("exported"), exported.join("\n"))?;
@@ -107,6 +110,8 @@ pub(super) fn exported(library: &Path) -> Option<Vec<String>> {
     let data = ReadCache::new(File::open(library).ok()?);
     let symbols = ArchiveFile::parse(&data).ok()?.symbols().ok()??;
     let names = symbols.filter_map(|symbol| str::from_utf8(symbol.ok()?.name()).ok());
-    let names = names.filter(|name| starts_with_any(name.as_ref(), &RUNTIME_PREFIXES));
+    let names = names.filter(|name| {
+        name.starts_with(CHECKER_PREFIX) || starts_with_any(name.as_ref(), &RUNTIME_PREFIXES)
+    });
     Some(names.map(str::to_owned).collect::<Vec<_>>()).filter(|names| !names.is_empty())
 }

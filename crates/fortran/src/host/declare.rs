@@ -64,16 +64,29 @@ fn actions_on_allocation(written: Option<DataClause>) -> Option<DataActions> {
 }
 
 impl Host<'_> {
-    pub(super) fn declare_globals(&mut self, ir: &mut Ir, module: Op) -> Result<()> {
+    /// Also starts the checker, if the file `is_checked`.
+    pub(super) fn declare_globals(
+        &mut self,
+        ir: &mut Ir,
+        module: Op,
+        is_checked: bool,
+    ) -> Result<()> {
         let has_copies = !super::is_unified(ir, module);
         let is_declared = |&op: &Op| {
             ir.kind(op) == acc::GLOBAL_CTOR || has_copies && is_defined_for_device(ir, op)
         };
         let declared: Vec<Op> = ir.children(module).filter(is_declared).collect();
-        if declared.is_empty() {
+        if declared.is_empty() && !is_checked {
             return Ok(());
         }
         let end = self.start_declarer(ir);
+        if is_checked {
+            self.calls.call(
+                &mut Builder::new(ir, end, Loc::UNKNOWN),
+                entry::CHECK_START,
+                [],
+            );
+        }
         for op in declared {
             let loc = ir.loc(op);
             let b = &mut Builder::new(ir, end, loc);

@@ -15,6 +15,7 @@ use gangplank_runtime::raw::host::{Descriptor, apply_directive, evaluate_clauses
 use crate::check::mistakes::{Topic, Transfers, Units};
 use crate::check::probe::{Probe, Transfer};
 use crate::check::traffic::{Site, SiteId};
+use crate::check::variable::Variable;
 use crate::check::{Instrumentation, Kind, Severity};
 use crate::context::World;
 use crate::extension::Compiler;
@@ -37,6 +38,8 @@ fn probe(c: &mut Compiler, access: &host::Access) -> Option<Probe> {
             loc,
             kind,
             copy: copying_load(ir, op),
+            variable: Variable::of(ir, op),
+            lacks_clause: ir.attr(op, gangplank::MISSING_CLAUSE).is_some(),
         }),
         Instrumentation::Traffic if kind != Kind::AtomicRead => {
             let sites = &mut c.program.extension.sites;
@@ -75,6 +78,7 @@ pub fn watch_access(c: &mut Compiler, access: &host::Access) {
     c.trap(move |cx| {
         let memref = cx.memref(memref);
         let indices = &get_all(&indices, cx);
+        probe.check_bounds(cx, &memref, indices, element.bytes())?;
         let transfer = Transfer {
             buffer: memref.buffer,
             at: locate_element(&memref, indices, element, crosses_rows)?,

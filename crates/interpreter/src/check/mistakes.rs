@@ -3,6 +3,7 @@
 
 mod barriers;
 mod contents;
+mod mirrors;
 mod order;
 mod races;
 mod shadow;
@@ -16,11 +17,13 @@ use gangplank_runtime::raw::BufferId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::contents::{Buffers, Content, Record};
+pub(crate) use self::mirrors::{Mirrors, ReadHost};
 use self::order::Order;
 pub(crate) use self::order::{Strand, Task, Units};
 use self::races::{Event, History};
 pub(crate) use self::transfers::Transfers;
 use crate::MemRef;
+use crate::check::variable::Variable;
 use crate::check::{Finding, Kind, Severity, Space};
 
 /// A kind of mistake. Each is reported once for each op.
@@ -43,16 +46,7 @@ pub(crate) struct Touch<'a> {
     pub bytes: Range<u64>,
     /// Of the element, if it is just one.
     pub indices: Option<&'a [i64]>,
-}
-
-impl Touch<'_> {
-    fn name(&self) -> String {
-        match self.indices {
-            Some([]) => "a scalar".into(),
-            Some(indices) => format!("element {indices:?}"),
-            None => format!("bytes {} to {}", self.bytes.start, self.bytes.end),
-        }
-    }
+    pub variable: Option<&'a Variable>,
 }
 
 #[derive(Default)]
@@ -67,6 +61,8 @@ pub(crate) struct Checker {
     carried: FxHashMap<Op, Content>,
     reported: FxHashSet<(Topic, Loc, Severity)>,
     pub findings: Vec<Finding>,
+    /// The memrefs that a Fortran program has given the running offload, with their lower bounds.
+    pub arguments: Vec<(MemRef, Vec<i64>)>,
 }
 
 /// Tasks.
@@ -104,6 +100,26 @@ impl Checker {
         }
     }
 
+    /// What a message calls the bytes of `touch`.
+    pub fn element(&self, touch: &Touch) -> String {
+        match (touch.variable, touch.indices) {
+            (Some(variable), indices) => {
+                let indices = indices.unwrap_or_default();
+                let is_accessed = |(memref, _): &&(MemRef, _)| {
+                    let Range { start, end } = touch.bytes;
+                    memref.buffer == touch.buffer
+                        && memref.sizes.len() == indices.len()
+                        && memref.byte_at(indices, end.wrapping_sub(start)) == start
+                };
+                let argument = self.arguments.iter().find(is_accessed);
+                variable.element(indices, argument.map(|(_, origins)| &origins[..]))
+            }
+            (None, Some([])) => "a scalar".into(),
+            (None, Some(indices)) => format!("element {indices:?}"),
+            (None, None) => format!("bytes {} to {}", touch.bytes.start, touch.bytes.end),
+        }
+    }
+
     pub fn report(
         &mut self,
         topic: Topic,
@@ -131,6 +147,7 @@ impl Checker {
                 buffer: memref.buffer,
                 bytes: at..at + element_bytes,
                 indices: Some(&indices),
+                variable: None,
             };
             self.read(strand, &touch);
         }
@@ -166,7 +183,8 @@ impl Checker {
         self.make_current(touch);
     }
 
-    fn make_current(&mut self, touch: &Touch) {
+    /// A write that races with nothing.
+    pub fn make_current(&mut self, touch: &Touch) {
         let Touch { buffer, loc, .. } = *touch;
         self.buffers
             .set(buffer, touch.bytes.clone(), Content::Current);
@@ -208,7 +226,7 @@ impl Checker {
         let record = self.buffers.get(touch.buffer);
         let origin = record.origin;
         let is_copy = record.original.is_some();
-        let topic = if matches!(flaw, Content::Stale { .. }) {
+        let topic = if matches!(flaw, Content::Stale { .. } | Content::Behind { .. }) {
             Topic::Stale
         } else {
             Topic::Unwritten
@@ -219,7 +237,15 @@ impl Checker {
             Severity::Warning
         };
         self.report(topic, touch.loc, severity, |this| {
-            let read = format!("{} reads {}", this.name(strand.task), touch.name());
+            let read = format!("{} reads {}", this.name(strand.task), this.element(touch));
+            if let Content::Behind { write, clause } = flaw {
+                let message =
+                    format!("stale read: {read}, whose newer value never reached the device");
+                return Diagnostic::new(touch.loc, message)
+                    .with_note(write, "the host wrote its own copy here")
+                    .with_note(clause, "the device's copy was made here")
+                    .with_help("send the data first, with `update device`, or `to` in OpenMP");
+            }
             let Content::Stale { write, clause, .. } = flaw else {
                 let (place, note) = match flaw {
                     Content::CopyOfUnwritten(source) => (source, "it was copied from this memory"),
@@ -250,7 +276,7 @@ impl Checker {
         if touch.bytes.start < padding {
             self.report(Topic::OutOfSection, touch.loc, Severity::Error, |this| {
                 let who = this.name(strand.task);
-                let access = format!("{who} {} {}", kind.verb(), touch.name());
+                let access = format!("{who} {} {}", kind.verb(), this.element(touch));
                 let problem = "which is out of bounds for the section that is on the device";
                 Diagnostic::new(touch.loc, format!("{access}, {problem}"))
                     .with_note(origin, "the section is given here")
@@ -285,7 +311,7 @@ impl Checker {
         self.report(Topic::RaceWith(first), second, Severity::Error, |this| {
             let we = this.name(strand.task);
             let theirs = format!("{} {}", this.name(rival.moment.task), rival.kind.verb());
-            let ours = format!("{we} {} {}{memory}", kind.verb(), touch.name());
+            let ours = format!("{we} {} {}{memory}", kind.verb(), this.element(touch));
             let construct = this.order.concurrent_in(rival.moment, strand);
             let construct = construct.expect("they race");
             let (note, help) = match construct.units {

@@ -11,6 +11,7 @@ use gangplank_runtime::raw::host::Outcome;
 use crate::MemRef;
 use crate::check::mistakes::{Task, Touch};
 use crate::check::traffic::SiteId;
+use crate::check::variable::Variable;
 use crate::check::{Kind, Space};
 use crate::context::Context;
 use crate::position::Dims;
@@ -21,6 +22,9 @@ pub enum Probe {
         kind: Kind,
         /// For either half of a copy of a variable: its load.
         copy: Option<Op>,
+        variable: Option<Variable>,
+        /// Whether it is a store that has been reported for a clause that Gangplank supplies.
+        lacks_clause: bool,
     },
     Count {
         site: SiteId,
@@ -42,6 +46,45 @@ pub struct Transfer<'a> {
 }
 
 impl Probe {
+    /// Refuses an access from Fortran that is out of bounds, in the terms of the source.
+    pub fn check_bounds(
+        &self,
+        cx: &Context,
+        memref: &MemRef,
+        indices: &[i64],
+        bytes: u64,
+    ) -> Outcome {
+        let (
+            Self::Check {
+                loc,
+                variable: Some(variable),
+                ..
+            },
+            Some(checker),
+        ) = (self, &cx.world.checker)
+        else {
+            return Ok(());
+        };
+        let at = memref.byte_at(indices, bytes);
+        let size = cx.world.machine.memory.size(memref.buffer)?;
+        let mut dimensions = indices.iter().zip(&memref.sizes);
+        let problem = if !dimensions.all(|(index, &size)| (0..size).contains(index)) {
+            "out of bounds"
+        } else if at.checked_add(bytes).is_none_or(|end| end > size) {
+            "outside the section that is on the device"
+        } else {
+            return Ok(());
+        };
+        let element = checker.element(&Touch {
+            loc: *loc,
+            buffer: memref.buffer,
+            bytes: at..at.wrapping_add(bytes),
+            indices: Some(indices),
+            variable: Some(variable),
+        });
+        Err(format!("{element} is {problem}").into())
+    }
+
     /// Fails as the transfer would.
     pub fn observe(&self, cx: &mut Context, transfer: &Transfer) -> Outcome {
         let &Transfer {
@@ -54,18 +97,30 @@ impl Probe {
         let old = world.machine.memory.read(buffer, at, element.bytes())?;
         let bytes = at..at + element.bytes();
         match (self, &mut world.checker, &mut world.traffic) {
-            (&Self::Check { loc, kind, copy }, Some(checker), _) => {
+            (
+                &Self::Check {
+                    loc,
+                    kind,
+                    copy,
+                    ref variable,
+                    lacks_clause,
+                },
+                Some(checker),
+                _,
+            ) => {
                 let strand = &cx.local.strand;
                 let touch = &Touch {
                     loc,
                     buffer,
                     bytes,
                     indices: Some(transfer.indices),
+                    variable: variable.as_ref(),
                 };
                 let is_silent = || element.holds(old, &cx.frame[transfer.value.number()..]);
                 match (kind, copy) {
                     (Kind::Read, None) => checker.read(strand, touch),
                     (Kind::Read, Some(load)) => checker.pick_up(strand, touch, load),
+                    (Kind::Write, _) if lacks_clause => checker.make_current(touch),
                     (Kind::Write, _) => {
                         checker.write(strand, touch, is_silent());
                         if let Some(load) = copy {
@@ -167,5 +222,6 @@ fn run_of(loc: Loc, memref: &MemRef, bytes: Range<u64>) -> Touch<'static> {
         buffer: memref.buffer,
         bytes,
         indices: memref.sizes.is_empty().then_some(&[]),
+        variable: None,
     }
 }

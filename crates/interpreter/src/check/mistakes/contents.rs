@@ -22,6 +22,11 @@ pub enum Content {
         clause: Loc,
         is_unwritten: bool,
     },
+    /// The host has written its own copy since. Only a native program's host is watched for that.
+    Behind {
+        write: Loc,
+        clause: Loc,
+    },
 }
 
 impl Content {
@@ -34,7 +39,7 @@ impl Content {
     }
     pub fn is_unwritten(self) -> bool {
         match self {
-            Self::Current => false,
+            Self::Current | Self::Behind { .. } => false,
             Self::Unwritten | Self::CopyOfUnwritten(_) => true,
             Self::Stale { is_unwritten, .. } => is_unwritten,
         }
@@ -153,6 +158,18 @@ impl Buffers {
                     is_unwritten: content.is_unwritten(),
                 };
             });
+    }
+
+    /// Notes that the host has written the original of `bytes`, with a value that the device's copy
+    /// `agrees` with or not.
+    pub fn outdate_copy(&mut self, id: BufferId, bytes: Range<u64>, write: Loc, agrees: bool) {
+        let copy = self.get(id);
+        let clause = copy.origin;
+        copy.contents.visit(bytes, |_, content| match *content {
+            Content::Behind { .. } if agrees => *content = Content::Current,
+            _ if agrees || content.is_unwritten() => {}
+            _ => *content = Content::Behind { write, clause },
+        });
     }
 
     /// Notes that the device's copy of `bytes` is about to be replaced by them.

@@ -6,7 +6,7 @@ use gangplank_frontend::Loc;
 use gangplank_runtime::raw::{BufferId, DeviceAddress, DeviceMemory, Mapping, Memory, Result};
 use smallvec::SmallVec;
 
-use super::Checker;
+use super::{Checker, Touch};
 use crate::check::Space;
 
 /// The memory for one data directive, which tells the checker what moves, if there is one.
@@ -36,6 +36,28 @@ impl Checker {
             copy.original = Some((host, start.offset.wrapping_neg()));
             copy.padding = mapping.padding();
         }
+    }
+
+    pub fn copied(
+        &mut self,
+        from: DeviceAddress<BufferId>,
+        to: DeviceAddress<BufferId>,
+        bytes: u64,
+    ) {
+        let bytes = to.offset..to.offset + bytes;
+        self.buffers
+            .copy((from.allocation, from.offset), to.allocation, bytes);
+    }
+
+    /// The host has written device memory on behalf of the region at `loc`.
+    pub fn filled(&mut self, to: DeviceAddress<BufferId>, bytes: u64, loc: Loc) {
+        self.make_current(&Touch {
+            loc,
+            buffer: to.allocation,
+            bytes: to.offset..to.offset + bytes,
+            indices: None,
+            variable: None,
+        });
     }
 }
 
@@ -77,9 +99,8 @@ impl DeviceMemory for Transfers<'_> {
         bytes: u64,
     ) -> Result<()> {
         self.memory.copy_on_device(from, to, bytes)?;
-        if let Some(Checker { buffers, .. }) = &mut self.checker {
-            let bytes = to.offset..to.offset + bytes;
-            buffers.copy((from.allocation, from.offset), to.allocation, bytes);
+        if let Some(checker) = &mut self.checker {
+            checker.copied(from, to, bytes);
         }
         Ok(())
     }
