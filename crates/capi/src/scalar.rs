@@ -49,7 +49,7 @@ impl Scalar {
         }
     }
 
-    pub unsafe fn to_argument(&self) -> Result<Argument<'static>> {
+    pub unsafe fn to_argument(self) -> Result<Argument<'static>> {
         let ty = scalar_type(self.ty)?;
         // SAFETY: the caller has set the member that the type names, and only that many bytes are
         // read.

@@ -200,8 +200,7 @@ impl<'a, 'm, E: Extension> Compiler<'a, 'm, E> {
             return Err(format!(
                 "the function is too large for the interpreter, whose limits are {MAX_REGISTERS} \
                  scalars and {MAX_INSTRUCTIONS} scalar operations"
-            )
-            .into());
+            ));
         }
         Ok(())
     }
@@ -214,8 +213,7 @@ impl<'a, 'm, E: Extension> Compiler<'a, 'm, E> {
             Some(ty) => Err(format!(
                 "values of type `{ty}` cannot be computed with; integers have at most 64 bits, \
                  and vectors at most {MAX_LANES} lanes"
-            )
-            .into()),
+            )),
             None => Ok(()),
         }
     }

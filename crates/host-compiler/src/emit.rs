@@ -208,8 +208,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
 
     pub fn evaluator(&self, kind: OpKind, ty: Type) -> Compiled<Evaluator> {
         let evaluator = evaluator_of_kind(kind, ty.element(), self.index_bits);
-        evaluator
-            .ok_or_else(|| format!("'{}' cannot combine values of type `{ty}`", kind.name()).into())
+        evaluator.ok_or_else(|| format!("'{}' cannot combine values of type `{ty}`", kind.name()))
     }
 
     pub fn eval(&mut self, evaluator: Evaluator, result: Reg, a: Reg, b: Reg) {

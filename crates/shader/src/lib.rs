@@ -37,6 +37,10 @@ pub fn is_shader(name: &str, bytes: &[u8]) -> bool {
 pub struct Shader {
     code: Code,
     entry_points: Vec<String>,
+    #[cfg_attr(
+        not(feature = "wgsl"),
+        expect(dead_code, reason = "only WGSL has a text")
+    )]
     text: String,
 }
 

@@ -277,10 +277,9 @@ pub fn host_code<'a>(program: &'a Program, function: &str) -> Result<(&'a HostCo
 }
 
 /// The type of each argument of an offload, with whether kernels may write it, and of each result.
-pub fn offload_types(
-    program: &Program,
-    offload: &str,
-) -> Result<(Vec<(ArgumentType, bool)>, Vec<ScalarType>)> {
+type OffloadTypes = (Vec<(ArgumentType, bool)>, Vec<ScalarType>);
+
+pub fn offload_types(program: &Program, offload: &str) -> Result<OffloadTypes> {
     let mut instance = program.lock();
     let executable = instance.machine.executable.as_mut();
     let executable = executable.expect("a program has kernels");

@@ -165,7 +165,8 @@ impl Pager<'_> {
                 }
             }
             (Some(op), _) if let Some(at) = accessed_operand(op) => {
-                if operands.get(at).is_some_and(|it| self.is_paged(it)) {
+                let pointer = operands.get(at);
+                if pointer.is_some_and(|it| self.is_paged(it)) {
                     return self.access(op, operands, at, out);
                 }
             }

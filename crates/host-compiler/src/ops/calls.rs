@@ -36,7 +36,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
         self.program
             .symbols
             .resolve(self.ir, op, attr)
-            .ok_or_else(|| format!("{} is not defined", self.attr(op, attr)).into())
+            .ok_or_else(|| format!("{} is not defined", self.attr(op, attr)))
     }
 
     fn reference(&mut self, function: Op) -> Reg {
@@ -91,8 +91,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
         } else if self.ir.attr(callee, gangplank::OFFLOAD).is_some() {
             Err(format!(
                 "the CPU reference needs the code of `@{name}`, which a stripped bundle leaves out"
-            )
-            .into())
+            ))
         } else {
             self.utility(name, arguments, results)
         }

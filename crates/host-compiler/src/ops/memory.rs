@@ -155,7 +155,10 @@ impl<E: Extension> Compiler<'_, '_, E> {
         };
         let is_known = |ty: &MemRefType| ty.static_len().is_some() && is_static(ty);
         if result.width == 0 || !result.ty.as_memref().is_some_and(is_known) {
-            return Err(format!("a `{}` cannot be allocated without operands", result.ty).into());
+            return Err(format!(
+                "a `{}` cannot be allocated without operands",
+                result.ty
+            ));
         }
         Ok(self.shape(result, &[], &[]))
     }
@@ -351,7 +354,10 @@ impl<E: Extension> Compiler<'_, '_, E> {
 
     pub fn fill(&mut self, memref: Slot, value: Slot) -> Compiled {
         if value.ty != memref.ty.element() {
-            return Err(format!("a `{}` cannot be filled with a `{}`", memref.ty, value.ty).into());
+            return Err(format!(
+                "a `{}` cannot be filled with a `{}`",
+                memref.ty, value.ty
+            ));
         }
         E::before_fill(self, memref, value);
         self.step(Step::Fill {

@@ -67,7 +67,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
         }
         if let Some(value) = self.optional_operand(op, "source") {
             if !is_printable(value.ty) {
-                return Err(format!("a value of type `{}` cannot be printed", value.ty).into());
+                return Err(format!("a value of type `{}` cannot be printed", value.ty));
             }
             self.print_value(value, value.ty);
         }
@@ -161,8 +161,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
                     "`@{name}` has no body, and the only external functions are the `print*`, \
                      `fillResource*`, `rtclock` and `nanoTime` runner utilities, at their usual \
                      types"
-                )
-                .into());
+                ));
             }
         }
         Ok(())

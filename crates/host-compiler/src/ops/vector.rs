@@ -62,7 +62,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
             vector::TRANSFER_READ | vector::TRANSFER_WRITE => self.transfer(op, mask),
             vector::GATHER | vector::SCATTER => self.gather_or_scatter(op, mask),
             _ if mask.is_some() => {
-                Err(format!("'{}' op cannot be masked", self.ir.kind(op).name()).into())
+                Err(format!("'{}' op cannot be masked", self.ir.kind(op).name()))
             }
             vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => {
                 self.load_or_store(op)

@@ -49,7 +49,10 @@ impl<E: Extension> Compiler<'_, '_, E> {
         let width = self.element(memref).lanes as usize;
         let (leading, shape) = shape.split_at(shape.len().saturating_sub(rank));
         if leading.iter().any(|&size| size != 1) {
-            return Err(format!("a `{}` does not fit in a `{}`", value.ty, memref.ty).into());
+            return Err(format!(
+                "a `{}` does not fit in a `{}`",
+                value.ty, memref.ty
+            ));
         }
         let lane = |(number, mut offsets): (usize, Extents)| {
             offsets.insert_many(0, std::iter::repeat_n(0, rank - shape.len()));
@@ -215,7 +218,7 @@ impl<E: Extension> Compiler<'_, '_, E> {
             || shape.iter().product::<i64>() as usize * width != value.width
         {
             let sides = format!("a `{}` and a `{}`", memref.ty, value.ty);
-            return Err(format!("a transfer between {sides} cannot be run").into());
+            return Err(format!("a transfer between {sides} cannot be run"));
         }
         // Pairs of a memref dimension and the vector dimension that runs along it, in the order of
         // the mask's.

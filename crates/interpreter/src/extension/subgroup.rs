@@ -40,7 +40,9 @@ pub fn subgroup(c: &mut Compiler, op: Op) -> Compiled {
             let stride = ir.get(op, "cluster_stride").unwrap_or(1i64);
             if size < 1 || stride < 1 || size * stride > SUBGROUP_SIZE.into() {
                 let cluster = format!("a cluster of size {size} and stride {stride}");
-                return Err(format!("{cluster} does not fit a subgroup of {SUBGROUP_SIZE}").into());
+                return Err(format!(
+                    "{cluster} does not fit a subgroup of {SUBGROUP_SIZE}"
+                ));
             }
             let [size, stride] = [size, stride].map(|number| number as u32);
             return all_reduce_by_kind(c, op, Scope::Subgroup { size, stride });
