@@ -76,6 +76,8 @@ def test_printing_goes_to_pythons_own_output(capsys):
 
 def test_ctrl_c_ends_a_call_while_other_threads_run():
     program = gangplank.compile(SPIN)
+    # A job in the background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the GIL to send the signal.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
