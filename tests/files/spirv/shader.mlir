@@ -7,7 +7,7 @@
 // RUN: sed -n '/^  spirv.module/,/^  }/p' %s | mlir-translate-22 --no-implicit-module --serialize-spirv -o %t/theirs.spv
 // RUN: gangplank opt %t/theirs.spv | sed '1d; $d; s/spirv.module/& @__spv__kernels/' > %t/read.mlir
 // RUN: sed -e '/^  spirv.module/,/^  }/d' -e "/^module/r $SCRATCH/read.mlir" %s | gangplank run - --device vulkan | FileCheck %s
-// RUN: gangplank compile %t/theirs.spv --emit spv -o %t/out && spirv-val --target-env vulkan1.1 %t/out/shader.spv
+// RUN: gangplank compile %t/theirs.spv --emit spv -o %t/out && ls %t/out/*.spv && for module in %t/out/*.spv; do spirv-val --target-env vulkan1.1 $module || exit; done
 // RUN: head -c 200 %t/theirs.spv | exits 1 gangplank opt
 
 // CHECK: ( 0, 10, 10, 20, 30, 50, 80, 130 )
