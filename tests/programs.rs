@@ -26,6 +26,22 @@ const TARGETS: [(&str, &str); 6] = [
     ("dx12", "vulkan1.1"),
     ("webgpu", "vulkan1.1"),
 ];
+/// The cases that the even and the odd programs run only under `--include-ignored`, which keeps the
+/// suite short. A program is still validated or run for each target.
+const IN_TURNS: [[&str; 4]; 2] = [
+    [
+        "vulkan::vulkan1.1",
+        "vulkan::webgpu",
+        "spirv-val::dx12",
+        "spirv-val::metal",
+    ],
+    [
+        "vulkan::dx12",
+        "spirv-val::vulkan1.1",
+        "spirv-val::webgpu",
+        "spirv-val::desktop",
+    ],
+];
 /// It loops for longer than software drivers allow, so it may end in the error that says so.
 const LOOPS_PAST_THE_CAP: &str = "edge_long_loop";
 /// Its million elements take a debug build long, and `benches/suite` has the same loop.
@@ -60,14 +76,16 @@ fn main() {
     let mut trials = vec![Trial::test("validation_layer_is_loaded", || {
         Ok(validation_layer_is_loaded()?)
     })];
-    for program in FOLDERS
+    let programs = FOLDERS
         .iter()
-        .flat_map(|folder| files(&root.join(folder), "mlir"))
-    {
+        .flat_map(|folder| files(&root.join(folder), "mlir"));
+    for (number, program) in programs.enumerate() {
         let mut add = |case: String, check: Check| {
+            let is_ignored = IN_TURNS[number % 2].contains(&case.as_str());
             let name = format!("{}::{case}", stem(&program));
             let program = program.clone();
-            trials.push(Trial::test(name, move || Ok(check(&program)?)));
+            let trial = Trial::test(name, move || Ok(check(&program)?));
+            trials.push(trial.with_ignored_flag(is_ignored));
         };
         for device in ["cpu", "gl"] {
             add(

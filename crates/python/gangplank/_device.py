@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +26,7 @@ class Device:
     def __init__(self, name: str | int | None = None) -> None:
         if str(os.environ.get("GANGPLANK_DEVICE") if name is None else name).lower() == "cpu":
             raise DeviceError("the CPU reference is no device here; `Program.check` runs it")
+        _silence_device_selection_layer()
         self._wanted = None if name is None else str(name)
         self._native = _native.Device(self._wanted)
 
@@ -96,6 +98,13 @@ class DeviceArray:
 
     def __repr__(self) -> str:
         return f"<gangplank.DeviceArray {self._dtype} of shape {self._shape}>"
+
+
+def _silence_device_selection_layer() -> None:
+    """Mesa's layer complains where there is no desktop session. This turns it off there."""
+    steering = ("XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME", "NODEVICE_SELECT")
+    if sys.platform == "linux" and not any(map(os.environ.get, steering)):
+        os.environ["NODEVICE_SELECT"] = "1"
 
 
 def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:

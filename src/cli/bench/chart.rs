@@ -205,7 +205,7 @@ fn curves(canvas: &mut Canvas, series: &[Series], mut top: f64) -> f64 {
         let bottom = top + HEIGHT;
         // A peak that is far above would flatten the curves.
         let most = values().fold(0.0, f64::max);
-        let peak = all().filter_map(panel.peak).last();
+        let peak = all().filter_map(panel.peak).next_back();
         let peak = peak.filter(|&peak| peak <= 5.0 * most);
         let up = match panel.unit {
             Some(_) => Scale::linear(most.max(peak.unwrap_or(0.0)), [bottom, top]),
