@@ -2,9 +2,9 @@
 //! of every layout, with arithmetic before and after, and several passes over a row. All arithmetic
 //! is exact.
 
-use std::fmt::Write;
-
 use fastrand::Rng;
+
+use crate::draft::Draft;
 
 const ROUND_TRIPS: [usize; 6] = [4, 8, 16, 32, 36, 72];
 const RAGGED_TRIPS: [usize; 8] = [1, 2, 3, 5, 17, 33, 35, 70];
@@ -12,7 +12,7 @@ const ROW_LENGTHS: [usize; 9] = [33, 64, 100, 197, 512, 515, 768, 1028, 4096];
 const MOST_ITERATIONS: usize = 60_000;
 
 struct Generator {
-    rng: Rng,
+    draft: Draft,
     element: &'static str,
     is_static: bool,
     /// The first value of every loop, which subscripts take off again, as Fortran's do.
@@ -21,8 +21,6 @@ struct Generator {
     trips: Vec<usize>,
     /// The sizes of each array, and the array whose memory it has.
     arrays: Vec<(Vec<usize>, usize)>,
-    body: String,
-    names: usize,
 }
 
 /// A program that prints a checksum of each array.
@@ -32,11 +30,9 @@ pub fn generate(seed: u64) -> String {
         element: rng.choice(["i32", "i32", "i32", "i64", "i16"]).unwrap(),
         is_static: rng.u8(..3) == 0,
         lower: rng.choice([0, 0, 1]).unwrap(),
-        rng,
+        draft: Draft::new(rng),
         trips: Vec::new(),
         arrays: Vec::new(),
-        body: String::new(),
-        names: 0,
     };
     if seed % 4 == 1 {
         g.passes();
@@ -47,31 +43,8 @@ pub fn generate(seed: u64) -> String {
 }
 
 impl Generator {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        *self.rng.choice(choices).unwrap()
-    }
-
-    fn chance(&mut self, percent: u8) -> bool {
-        self.rng.u8(..100) < percent
-    }
-
-    fn line(&mut self, text: impl AsRef<str>) {
-        writeln!(self.body, "  {}", text.as_ref()).unwrap();
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn define(&mut self, text: String) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {text}"));
-        name
-    }
-
     fn arith(&mut self, op: &str, lhs: &str, rhs: &str, ty: &str) -> String {
-        self.define(format!("arith.{op} {lhs}, {rhs} : {ty}"))
+        self.draft.define(format!("arith.{op} {lhs}, {rhs} : {ty}"))
     }
 
     fn counters(&mut self, count: usize) -> Vec<usize> {
@@ -112,7 +85,7 @@ impl Generator {
 
     fn load(&mut self, array: usize, counters: &[usize]) -> String {
         let place = self.place(array, counters);
-        self.define(format!("memref.load {place}"))
+        self.draft.define(format!("memref.load {place}"))
     }
 
     fn load_new(&mut self, counters: &[usize]) -> String {
@@ -141,10 +114,10 @@ impl Generator {
             &[1, 1, 1, 2, 3],
         ];
         let [batch, rows, columns, steps] = counts.map(|counts| {
-            let count = self.pick(counts);
+            let count = self.draft.pick(counts);
             self.counters(count)
         });
-        let is_round = self.chance(60);
+        let is_round = self.draft.chance(60);
         let mut room = MOST_ITERATIONS;
         let mut order: Vec<usize> = (0..self.trips.len()).rev().collect();
         order.sort_by_key(|it| {
@@ -153,7 +126,7 @@ impl Generator {
                 .any(|all| all.last() == Some(it))
         });
         for counter in order {
-            let is_round = is_round || self.chance(30);
+            let is_round = is_round || self.draft.chance(30);
             let choices = if is_round {
                 &ROUND_TRIPS[..]
             } else {
@@ -166,48 +139,50 @@ impl Generator {
             };
             let fitting = choices[skipped..].iter().filter(|&&trips| trips <= room);
             let fitting: Vec<usize> = fitting.copied().collect();
-            self.trips[counter] = self.rng.choice(fitting).unwrap_or(2);
+            self.trips[counter] = self.draft.rng.choice(fitting).unwrap_or(2);
             room = (room / self.trips[counter]).max(1);
         }
-        if self.chance(3) {
+        if self.draft.chance(3) {
             self.trips[steps[0]] = 0;
         }
 
         let element = self.element;
         let parallel = [&batch[..], &rows, &columns].concat();
         let mut own = parallel.clone();
-        if self.chance(15) {
-            self.rng.shuffle(&mut own);
+        if self.draft.chance(15) {
+            self.draft.rng.shuffle(&mut own);
         }
         let output = self.array_over(&own);
-        self.line(Self::parallel_head(&parallel) + " {");
+        self.draft.line(Self::parallel_head(&parallel) + " {");
         let mut value = self.load(output, &own);
-        for _ in 0..self.pick(&[1, 1, 1, 2]) {
+        for _ in 0..self.draft.pick(&[1, 1, 1, 2]) {
             let sides = [&rows, &columns].map(|side| [&batch[..], side].concat());
             value = self.contraction(&sides, &steps, &value);
         }
-        if self.chance(50) {
+        if self.draft.chance(50) {
             let bias = self.load_new(&columns);
             value = self.arith("maxsi", &value, &bias, element);
             let residual = self.load_new(&own);
             value = self.arith("addi", &value, &residual, element);
         }
         let place = self.place(output, &own);
-        self.line(format!("memref.store {value}, {place} }}"));
+        self.draft.line(format!("memref.store {value}, {place} }}"));
     }
 
     /// Sums products in the elements' type, or products of small numbers in a float type.
     fn contraction(&mut self, sides: &[Vec<usize>; 2], steps: &[usize], from: &str) -> String {
         let element = self.element;
-        let ty = self.pick(&[element, element, element, "f32", "f16", "f64"]);
+        let ty = self
+            .draft
+            .pick(&[element, element, element, "f32", "f16", "f64"]);
         let mut carried = from.to_owned();
         if ty != element {
-            carried = self.define(format!("arith.constant 0.0 : {ty}"));
+            carried = self.draft.define(format!("arith.constant 0.0 : {ty}"));
         }
         let mut results = Vec::new();
         for step in steps {
-            let inner = self.name();
-            results.push(self.define(format!(
+            let inner = self.draft.name();
+            results.push(self.draft.define(format!(
                 "scf.for %i{step} = %lower to %n{step} step %c1 \
                  iter_args({inner} = {carried}) -> {ty} {{"
             )));
@@ -219,7 +194,8 @@ impl Generator {
                 return operand;
             }
             let small = self.arith("andi", &operand, "%one", element);
-            self.define(format!("arith.sitofp {small} : {element} to {ty}"))
+            self.draft
+                .define(format!("arith.sitofp {small} : {element} to {ty}"))
         });
         // A difference can't be reordered, and so stays a sequential loop.
         let [times, minus] = if ty == element {
@@ -228,43 +204,45 @@ impl Generator {
             ["mulf", "subf"]
         };
         let mut term = self.arith(times, &lhs, &rhs, ty);
-        if ty == element && self.chance(15) {
+        if ty == element && self.draft.chance(15) {
             let counter = format!("arith.index_cast %i{} : index to {ty}", steps[0]);
-            let counter = self.define(counter);
+            let counter = self.draft.define(counter);
             term = self.arith("xori", &term, &counter, ty);
         }
         let mut value = self.arith(minus, &term, &carried, ty);
         for result in results.into_iter().rev() {
-            self.line(format!("scf.yield {value} : {ty} }}"));
+            self.draft.line(format!("scf.yield {value} : {ty} }}"));
             value = result;
         }
         if ty == element {
             return value;
         }
-        let whole = self.define(format!("arith.fptosi {value} : {ty} to {element}"));
+        let whole = self
+            .draft
+            .define(format!("arith.fptosi {value} : {ty} to {element}"));
         self.arith("addi", &whole, from, element)
     }
 
     /// An element of a new array, which may be transposed, scaled, or a padded window.
     fn operand(&mut self, side: &[usize], steps: &[usize]) -> String {
         let element = self.element;
-        if !side.is_empty() && self.chance(25) {
+        if !side.is_empty() && self.draft.chance(25) {
             return self.window(side, steps);
         }
-        let mut counters = if self.chance(50) {
+        let mut counters = if self.draft.chance(50) {
             [side, steps]
         } else {
             [steps, side]
         }
         .concat();
-        if self.chance(15) {
-            self.rng.shuffle(&mut counters);
+        if self.draft.chance(15) {
+            self.draft.rng.shuffle(&mut counters);
         }
         let value = self.load_new(&counters);
-        if side.is_empty() || !self.chance(25) {
+        if side.is_empty() || !self.draft.chance(25) {
             return value;
         }
-        let along = self.pick(&[side, steps]);
+        let along = self.draft.pick(&[side, steps]);
         let scale = self.load_new(along);
         self.arith("muli", &value, &scale, element)
     }
@@ -281,15 +259,19 @@ impl Generator {
         *last = self.arith("subi", &moved, "%c2", "index");
         let size = format!("%n{}", side[side.len() - 1]);
         let size = self.arith("subi", &size, "%lower", "index");
-        let is_inside = self.define(format!("arith.cmpi ult, {last}, {size} : index"));
+        let is_inside = self
+            .draft
+            .define(format!("arith.cmpi ult, {last}, {size} : index"));
         let place = format!(
             "%a{array}[{}] : {}",
             subscripts.join(", "),
             self.type_of(array)
         );
-        let value = self.define(format!("scf.if {is_inside} -> {element} {{"));
-        let loaded = self.define(format!("memref.load {place}"));
-        self.line(format!(
+        let value = self
+            .draft
+            .define(format!("scf.if {is_inside} -> {element} {{"));
+        let loaded = self.draft.define(format!("memref.load {place}"));
+        self.draft.line(format!(
             "scf.yield {loaded} : {element} }} else {{ scf.yield %one : {element} }}"
         ));
         value
@@ -299,32 +281,33 @@ impl Generator {
     fn passes(&mut self) {
         let element = self.element;
         let row = self.counters(1);
-        let rank = self.pick(&[1, 1, 1, 2]);
+        let rank = self.draft.pick(&[1, 1, 1, 2]);
         let along = self.counters(rank);
         self.trips = vec![3; 1 + rank];
-        self.trips[rank] = self.pick(&ROW_LENGTHS);
+        self.trips[rank] = self.draft.pick(&ROW_LENGTHS);
         let all = [&row[..], &along].concat();
         let input = self.array_over(&all);
         let output = self.array_over(&all);
-        if self.chance(15) {
+        if self.draft.chance(15) {
             self.arrays[output].1 = input;
         }
-        self.line(Self::parallel_head(&row) + " {");
+        self.draft.line(Self::parallel_head(&row) + " {");
         let mut known = self.load_new(&row);
-        let passes = self.pick(&[2, 3, 3, 4]);
+        let passes = self.draft.pick(&[2, 3, 3, 4]);
         for pass in 1..=passes {
-            let reduces = pass < passes && self.chance(80);
-            let stores = !reduces || self.chance(30);
+            let reduces = pass < passes && self.draft.chance(80);
+            let stores = !reduces || self.draft.chance(30);
             let head = Self::parallel_head(&along);
             let result = if reduces {
-                self.define(format!("{head} init ({known}) -> {element} {{"))
+                self.draft
+                    .define(format!("{head} init ({known}) -> {element} {{"))
             } else {
-                self.line(head + " {");
+                self.draft.line(head + " {");
                 known.clone()
             };
             let loaded = self.load(input, &all);
             let mut value = self.arith("muli", &loaded, &known, element);
-            let more = match self.rng.u8(..6) {
+            let more = match self.draft.rng.u8(..6) {
                 0 => self.load_new(&along),
                 1 | 2 => self.load(output, &all),
                 // Another thread may have stored this one.
@@ -338,53 +321,57 @@ impl Generator {
             if reduces {
                 self.close_reduction(&value);
             } else {
-                self.line("}");
+                self.draft.line("}");
             }
             known = result;
-            if self.chance(25) {
+            if self.draft.chance(25) {
                 let array = self.array_over(&row);
                 let place = self.place(array, &row);
-                self.line(format!("memref.store {known}, {place}"));
+                self.draft.line(format!("memref.store {known}, {place}"));
             }
         }
-        self.line("}");
+        self.draft.line("}");
     }
 
     fn load_first_column(&mut self, array: usize, counters: &[usize]) -> String {
         let subscripts = self.subscripts(&counters[..counters.len() - 1]).join(", ");
         let ty = self.type_of(array);
-        self.define(format!("memref.load %a{array}[{subscripts}, %c2] : {ty}"))
+        self.draft
+            .define(format!("memref.load %a{array}[{subscripts}, %c2] : {ty}"))
     }
 
     fn store_sometimes(&mut self, value: &str, array: usize, counters: &[usize]) {
         let place = self.place(array, counters);
-        if self.chance(85) {
-            return self.line(format!("memref.store {value}, {place}"));
+        if self.draft.chance(85) {
+            return self.draft.line(format!("memref.store {value}, {place}"));
         }
-        let holds = self.define(format!("arith.cmpi ne, %i{}, %c2 : index", counters[1]));
-        self.line(format!(
+        let holds = self
+            .draft
+            .define(format!("arith.cmpi ne, %i{}, %c2 : index", counters[1]));
+        self.draft.line(format!(
             "scf.if {holds} {{ memref.store {value}, {place} }}"
         ));
     }
 
     fn close_reduction(&mut self, term: &str) {
         let element = self.element;
-        let [lhs, rhs] = [self.name(), self.name()];
-        self.line(format!(
+        let [lhs, rhs] = [self.draft.name(), self.draft.name()];
+        self.draft.line(format!(
             "scf.reduce({term} : {element}) {{ ^bb0({lhs}: {element}, {rhs}: {element}):"
         ));
-        let op = self.pick(&["addi", "addi", "xori", "maxsi"]);
+        let op = self.draft.pick(&["addi", "addi", "xori", "maxsi"]);
         let mut both = self.arith(op, &lhs, &rhs, element);
         // The compiler doesn't know this combiner, nor so its identity.
-        if op == "addi" && self.chance(30) {
+        if op == "addi" && self.draft.chance(30) {
             both = self.arith("addi", &both, "%one", element);
         }
-        self.line(format!("scf.reduce.return {both} : {element} }} }}"));
+        self.draft
+            .line(format!("scf.reduce.return {both} : {element} }} }}"));
     }
 
     fn program(mut self) -> String {
         let element = self.element;
-        let nest = std::mem::take(&mut self.body);
+        let nest = std::mem::take(&mut self.draft.body);
         let mut constants = format!(
             "  %c1 = arith.constant 1 : index\n  %c2 = arith.constant 2 : index\n  \
              %one = arith.constant 1 : {element}\n  %lower = arith.constant {} : index\n",
@@ -397,7 +384,11 @@ impl Generator {
             if self.is_static {
                 constants += &format!("  %n{counter} = {upper}\n");
             } else {
-                arguments.push([format!("%n{counter}"), "index".into(), self.define(upper)]);
+                arguments.push([
+                    format!("%n{counter}"),
+                    "index".into(),
+                    self.draft.define(upper),
+                ]);
             }
         }
         let mut checksums = String::new();
@@ -405,9 +396,9 @@ impl Generator {
         for (array, (sizes, owner)) in self.arrays.clone().into_iter().enumerate() {
             if owner == array {
                 let len: usize = sizes.iter().product();
-                let [len, seed] =
-                    [len, array].map(|it| self.define(format!("arith.constant {it} : index")));
-                self.line(format!(
+                let [len, seed] = [len, array]
+                    .map(|it| self.draft.define(format!("arith.constant {it} : index")));
+                self.draft.line(format!(
                     "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> {flat}"
                 ));
                 checksums += &format!("  func.call @checksum(%m{array}) : ({flat}) -> ()\n");
@@ -416,12 +407,14 @@ impl Generator {
             let strides: Vec<usize> = (0..sizes.len()).map(stride).collect();
             let shape: String = sizes.iter().map(|size| format!("{size}x")).collect();
             let exact = format!("memref<{shape}{element}>");
-            let view = self.define(format!(
+            let view = self.draft.define(format!(
                 "memref.reinterpret_cast %m{owner} to offset: [0], sizes: {sizes:?}, \
                  strides: {strides:?} : {flat} to {exact}"
             ));
             let ty = self.type_of(array);
-            let view = self.define(format!("memref.cast {view} : {exact} to {ty}"));
+            let view = self
+                .draft
+                .define(format!("memref.cast {view} : {exact} to {ty}"));
             arguments.push([format!("%a{array}"), ty, view]);
         }
         let list = |text: fn(&[String; 3]) -> String| {
@@ -432,7 +425,7 @@ impl Generator {
              func.func @main() {{\n{}  func.call @nests({}) : ({}) -> ()\n\
              {checksums}  return\n}}\n{}",
             list(|[name, ty, _]| format!("{name}: {ty}")),
-            self.body,
+            self.draft.body,
             list(|[.., value]| value.clone()),
             list(|[_, ty, _]| ty.clone()),
             include_str!("dense.mlir.in").replace("ELEMENT", element)

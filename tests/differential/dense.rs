@@ -2,9 +2,9 @@
 //! histograms, with sizes that do and don't fill tiles, rows that are and aren't aligned, arguments
 //! that alias, views, and calls. All arithmetic is exact.
 
-use std::fmt::Write;
-
 use fastrand::Rng;
+
+use crate::draft::Draft;
 
 const TRIP_COUNTS: [usize; 16] = [0, 1, 3, 4, 5, 8, 8, 12, 16, 17, 20, 32, 37, 64, 70, 132];
 const LONG_TRIP_COUNTS: [usize; 4] = [1024, 1030, 8192, 9001];
@@ -33,7 +33,7 @@ struct Array {
 }
 
 struct Generator {
-    rng: Rng,
+    draft: Draft,
     element: &'static str,
     /// The parallel ones first.
     loops: Vec<Loop>,
@@ -42,10 +42,8 @@ struct Generator {
     /// The values of the function's `index` arguments, which the compiler can't see.
     hidden: Vec<usize>,
     is_static: bool,
-    body: String,
     /// The functions that the nests call.
     callees: String,
-    names: usize,
 }
 
 /// A program that prints a checksum of each array, and what its nests give.
@@ -55,18 +53,16 @@ pub fn generate(seed: u64) -> String {
         .choice(["i32", "i32", "i32", "i32", "i64", "i16"])
         .unwrap();
     let is_static = rng.u8(..5) == 0;
-    let (loops, arrays, hidden, body, callees) = Default::default();
+    let (loops, arrays, hidden, callees) = Default::default();
     let mut g = Generator {
-        rng,
+        draft: Draft::new(rng),
         element,
         loops,
         parallel: 0,
         arrays,
         hidden,
         is_static,
-        body,
         callees,
-        names: 0,
     };
     g.choose_loops();
     let bounds: Vec<_> = g
@@ -75,39 +71,16 @@ pub fn generate(seed: u64) -> String {
         .into_iter()
         .map(|each| g.bounds(each))
         .collect();
-    let mut carried = g.define(format!("arith.constant 7 : {element}"));
-    for _ in 0..g.pick(&[1, 1, 1, 2, 3]) {
+    let mut carried = g.draft.define(format!("arith.constant 7 : {element}"));
+    for _ in 0..g.draft.pick(&[1, 1, 1, 2, 3]) {
         carried = g.nest(&bounds, &carried);
     }
     g.program(&carried)
 }
 
 impl Generator {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        *self.rng.choice(choices).unwrap()
-    }
-
-    fn chance(&mut self, percent: u8) -> bool {
-        self.rng.u8(..100) < percent
-    }
-
-    fn line(&mut self, text: impl AsRef<str>) {
-        writeln!(self.body, "  {}", text.as_ref()).unwrap();
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn define(&mut self, text: String) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {text}"));
-        name
-    }
-
     fn constant(&mut self, value: usize) -> String {
-        self.define(format!("arith.constant {value} : index"))
+        self.draft.define(format!("arith.constant {value} : index"))
     }
 
     fn size(&mut self, value: usize) -> String {
@@ -119,15 +92,16 @@ impl Generator {
     }
 
     fn arith(&mut self, op: &str, lhs: &str, rhs: &str) -> String {
-        self.define(format!("arith.{op} {lhs}, {rhs} : {}", self.element))
+        self.draft
+            .define(format!("arith.{op} {lhs}, {rhs} : {}", self.element))
     }
 
     fn choose_loops(&mut self) {
-        self.parallel = self.pick(&[1, 1, 2, 2, 2, 3]);
-        let inner = self.pick(&[0, 0, 1, 1, 1, 2]);
-        let is_round = self.chance(60);
-        let window = self.pick(&[3, 5, 2]);
-        let long = self.chance(25).then_some(self.parallel + inner - 1);
+        self.parallel = self.draft.pick(&[1, 1, 2, 2, 2, 3]);
+        let inner = self.draft.pick(&[0, 0, 1, 1, 1, 2]);
+        let is_round = self.draft.chance(60);
+        let window = self.draft.pick(&[3, 5, 2]);
+        let long = self.draft.chance(25).then_some(self.parallel + inner - 1);
         let mut room = MOST_ITERATIONS;
         for at in (0..self.parallel + inner).rev() {
             let fitting = TRIP_COUNTS
@@ -135,22 +109,22 @@ impl Generator {
                 .filter(|&&trips| trips <= room && (trips % 4 == 0 || !is_round));
             let fitting: Vec<usize> = fitting
                 .copied()
-                .filter(|&trips| trips > 0 || self.rng.u8(..4) == 0)
+                .filter(|&trips| trips > 0 || self.draft.rng.u8(..4) == 0)
                 .collect();
             let trips = match at {
-                _ if long == Some(at) => self.pick(&LONG_TRIP_COUNTS),
+                _ if long == Some(at) => self.draft.pick(&LONG_TRIP_COUNTS),
                 _ if inner == 2 && at >= self.parallel => window,
-                _ => self.rng.choice(fitting).unwrap_or(1),
+                _ => self.draft.rng.choice(fitting).unwrap_or(1),
             };
             room = (room / trips.max(1)).max(1);
-            let lower = self.pick(&[0, 0, 0, 0, 0, 1, 2, 4]);
-            let step = if self.chance(4) { 2 } else { 1 };
+            let lower = self.draft.pick(&[0, 0, 0, 0, 0, 1, 2, 4]);
+            let step = if self.draft.chance(4) { 2 } else { 1 };
             self.loops.insert(0, Loop { lower, trips, step });
         }
     }
 
     fn bounds(&mut self, Loop { lower, trips, step }: Loop) -> [String; 3] {
-        let start = if self.chance(85) {
+        let start = if self.draft.chance(85) {
             self.constant(lower)
         } else {
             self.size(lower)
@@ -159,7 +133,7 @@ impl Generator {
     }
 
     fn array(&mut self, subscripts: Vec<Subscript>) -> usize {
-        let padding = self.pick(&[4, 4, 4, 4, 1]);
+        let padding = self.draft.pick(&[4, 4, 4, 4, 1]);
         let end = |&counter: &usize| {
             self.loops[counter].lower + self.loops[counter].trips * self.loops[counter].step
         };
@@ -167,10 +141,11 @@ impl Generator {
             (subscript.iter().map(end).sum::<usize>() + 3).next_multiple_of(padding)
         };
         let sizes = subscripts.iter().map(size).collect();
-        let is_flat = self.chance(15);
+        let is_flat = self.draft.chance(15);
         let window = self
+            .draft
             .chance(15)
-            .then(|| (self.pick(&[0, 1, 4, 7]), self.pick(&[1, 1, 2])));
+            .then(|| (self.draft.pick(&[0, 1, 4, 7]), self.draft.pick(&[1, 1, 2])));
         self.arrays.push(Array {
             subscripts,
             sizes,
@@ -185,8 +160,8 @@ impl Generator {
     fn output(&mut self) -> usize {
         let mut subscripts: Vec<Subscript> =
             (0..self.parallel).map(|counter| vec![counter]).collect();
-        if self.chance(20) {
-            self.rng.shuffle(&mut subscripts);
+        if self.draft.chance(20) {
+            self.draft.rng.shuffle(&mut subscripts);
         }
         self.array(subscripts)
     }
@@ -195,16 +170,16 @@ impl Generator {
         let parallel = self.parallel;
         let all = self.loops.len();
         let mut subscripts: Vec<Subscript> = (0..all).map(|counter| vec![counter]).collect();
-        if all > parallel && self.chance(if all - parallel == 2 { 60 } else { 10 }) {
+        if all > parallel && self.draft.chance(if all - parallel == 2 { 60 } else { 10 }) {
             for (counter, window) in (0..parallel).rev().zip((parallel..all).rev()) {
                 subscripts[counter].push(window);
             }
             subscripts.truncate(parallel);
-        } else if all > 1 && self.chance(if all > parallel { 75 } else { 25 }) {
-            subscripts.remove(self.rng.usize(..parallel));
+        } else if all > 1 && self.draft.chance(if all > parallel { 75 } else { 25 }) {
+            subscripts.remove(self.draft.rng.usize(..parallel));
         }
-        if self.chance(40) {
-            self.rng.shuffle(&mut subscripts);
+        if self.draft.chance(40) {
+            self.draft.rng.shuffle(&mut subscripts);
         }
         self.array(subscripts)
     }
@@ -232,7 +207,7 @@ impl Generator {
         let mut indices = self.indices(array, reach);
         let ty = self.type_of(array);
         let rank = indices.len();
-        if rank == 1 || !self.chance(10) {
+        if rank == 1 || !self.draft.chance(10) {
             return format!("%a{array}[{}] : {ty}", indices.join(", "));
         }
         // By way of a view of its row.
@@ -249,7 +224,7 @@ impl Generator {
             indices.join(", "),
             rank - 1
         );
-        let row = self.define(format!(
+        let row = self.draft.define(format!(
             "memref.subview %a{array}{row} : {ty} to {row_type}"
         ));
         format!("{row}[{column}] : {row_type}")
@@ -258,17 +233,23 @@ impl Generator {
     fn indices(&mut self, array: usize, reach: usize) -> Vec<String> {
         let mut indices = Vec::new();
         for subscript in self.arrays[array].subscripts.clone() {
-            let shift = self.rng.usize(..=reach);
+            let shift = self.draft.rng.usize(..=reach);
             let shift = self.constant(shift);
-            let add = |sum, counter| self.define(format!("arith.addi {sum}, %i{counter} : index"));
+            let add = |sum, counter| {
+                self.draft
+                    .define(format!("arith.addi {sum}, %i{counter} : index"))
+            };
             indices.push(subscript.into_iter().fold(shift, add));
         }
         if self.arrays[array].is_flat {
             let mut flat = indices.remove(0);
             for (index, dimension) in std::mem::take(&mut indices).into_iter().zip(1..) {
-                let start =
-                    self.define(format!("arith.muli {flat}, %a{array}_{dimension} : index"));
-                flat = self.define(format!("arith.addi {start}, {index} : index"));
+                let start = self
+                    .draft
+                    .define(format!("arith.muli {flat}, %a{array}_{dimension} : index"));
+                flat = self
+                    .draft
+                    .define(format!("arith.addi {start}, {index} : index"));
             }
             indices.push(flat);
         }
@@ -280,7 +261,7 @@ impl Generator {
         let indices = self.indices(array, reach);
         let ty = self.type_of(array);
         let element = self.element;
-        let callee = format!("@load{}", self.names);
+        let callee = format!("@load{}", self.draft.names);
         let names = &["%i", "%j", "%k", "%l", "%m"][..indices.len()];
         let parameters = names.join(": index, ");
         let subscripts = names.join(", ");
@@ -289,30 +270,34 @@ impl Generator {
              %v = memref.load %a[{subscripts}] : {ty}\n  return %v : {element}\n}}\n"
         );
         let types = ", index".repeat(indices.len());
-        self.define(format!(
+        self.draft.define(format!(
             "func.call {callee}(%a{array}, {}) : ({ty}{types}) -> {element}",
             indices.join(", ")
         ))
     }
 
     fn load(&mut self, array: usize, reach: usize) -> String {
-        if self.chance(5) {
+        if self.draft.chance(5) {
             return self.load_by_call(array, reach);
         }
         let place = self.place(array, reach);
-        self.define(format!("memref.load {place}"))
+        self.draft.define(format!("memref.load {place}"))
     }
 
     /// Mixes loads of new arrays, and of `own`, an array that only this iteration touches there.
     fn term(&mut self, own: Option<usize>, factor: &str) -> String {
         let mut term = factor.to_owned();
-        for _ in 0..self.pick(&[1, 2, 2, 3]) {
+        for _ in 0..self.draft.pick(&[1, 2, 2, 3]) {
             let input = self.input();
-            let loads = self.pick(&[1, 1, 1, 3, 5]);
-            let reach = if loads > 1 || self.chance(15) { 2 } else { 0 };
+            let loads = self.draft.pick(&[1, 1, 1, 3, 5]);
+            let reach = if loads > 1 || self.draft.chance(15) {
+                2
+            } else {
+                0
+            };
             for _ in 0..loads {
                 let loaded = self.load(input, reach);
-                let op = self.pick(&["addi", "muli", "xori", "subi"]);
+                let op = self.draft.pick(&["addi", "muli", "xori", "subi"]);
                 term = self.arith(op, &term, &loaded);
             }
         }
@@ -320,15 +305,17 @@ impl Generator {
             let loaded = self.load(own, 0);
             term = self.arith("addi", &term, &loaded);
         }
-        if self.chance(10) {
-            let index = self.define(format!(
+        if self.draft.chance(10) {
+            let index = self.draft.define(format!(
                 "arith.index_castui {term} : {} to index",
                 self.element
             ));
             let three = self.constant(3);
-            let index = self.define(format!("arith.remui {index}, {three} : index"));
+            let index = self
+                .draft
+                .define(format!("arith.remui {index}, {three} : index"));
             let table = self.array(vec![vec![]]);
-            term = self.define(format!(
+            term = self.draft.define(format!(
                 "memref.load %a{table}[{index}] : {}",
                 self.type_of(table)
             ));
@@ -378,9 +365,11 @@ impl Generator {
             counters.join(", ")
         );
         match initial {
-            Some(initial) => self.define(format!("{head} init ({initial}) -> {} {{", self.element)),
+            Some(initial) => self
+                .draft
+                .define(format!("{head} init ({initial}) -> {} {{", self.element)),
             None => {
-                self.line(format!("{head} {{"));
+                self.draft.line(format!("{head} {{"));
                 String::new()
             }
         }
@@ -388,14 +377,15 @@ impl Generator {
 
     fn close_reduction(&mut self, term: &str) {
         let element = self.element;
-        let lhs = self.name();
-        let rhs = self.name();
-        self.line(format!(
+        let lhs = self.draft.name();
+        let rhs = self.draft.name();
+        self.draft.line(format!(
             "scf.reduce({term} : {element}) {{ ^bb0({lhs}: {element}, {rhs}: {element}):"
         ));
-        let op = self.pick(&["addi", "addi", "xori", "maxsi"]);
+        let op = self.draft.pick(&["addi", "addi", "xori", "maxsi"]);
         let both = self.arith(op, &lhs, &rhs);
-        self.line(format!("scf.reduce.return {both} : {element} }} }}"));
+        self.draft
+            .line(format!("scf.reduce.return {both} : {element} }} }}"));
     }
 
     /// Gives what the next nest is to use: the result of this one, or else `carried`.
@@ -412,10 +402,10 @@ impl Generator {
             .arrays
             .iter()
             .position(is_output)
-            .filter(|_| self.rng.bool());
+            .filter(|_| self.draft.rng.bool());
         let output = self.output();
-        let reduces = self.chance(20);
-        let own = match self.rng.u8(..10) {
+        let reduces = self.draft.chance(20);
+        let own = match self.draft.rng.u8(..10) {
             0 => Some(self.alias(output)),
             1 => Some(self.output()),
             2 => earlier.map(|earlier| self.alias(earlier)),
@@ -424,7 +414,7 @@ impl Generator {
         let result = self.open_parallel(outer, 0, reduces.then_some(carried));
         let place = self.place(output, 0);
         let row = self.input();
-        let value = match self.rng.u8(..4) {
+        let value = match self.draft.rng.u8(..4) {
             _ if inner.is_empty() => self.term(own, carried),
             0 => self.accumulate_in_memory(inner, &place, own, carried),
             1 => self.accumulate(inner, outer.len(), own, carried, carried),
@@ -439,12 +429,12 @@ impl Generator {
             }),
         };
         self.finish_iteration(&value, &place);
-        if let Some(earlier) = earlier.filter(|_| inner.is_empty() && self.rng.u8(..4) == 0) {
+        if let Some(earlier) = earlier.filter(|_| inner.is_empty() && self.draft.rng.u8(..4) == 0) {
             let place = self.place(earlier, 0);
-            self.line(format!("memref.store {value}, {place}"));
+            self.draft.line(format!("memref.store {value}, {place}"));
         }
         if !reduces {
-            self.line("}");
+            self.draft.line("}");
             return carried.into();
         }
         self.close_reduction(&value);
@@ -453,27 +443,33 @@ impl Generator {
 
     fn finish_iteration(&mut self, value: &str, place: &str) {
         let element = self.element;
-        match self.rng.u8(..10) {
+        match self.draft.rng.u8(..10) {
             0 | 1 if element == "i32" => {
                 let table = self.array(vec![vec![]]);
-                let bin = self.define(format!("arith.index_castui {value} : i32 to index"));
+                let bin = self
+                    .draft
+                    .define(format!("arith.index_castui {value} : i32 to index"));
                 let three = self.constant(3);
-                let kind = self.pick(&["addi", "addi", "maxs", "ori"]);
-                let bin = self.define(format!("arith.remui {bin}, {three} : index"));
+                let kind = self.draft.pick(&["addi", "addi", "maxs", "ori"]);
+                let bin = self
+                    .draft
+                    .define(format!("arith.remui {bin}, {three} : index"));
                 let ty = self.type_of(table);
-                self.define(format!(
+                self.draft.define(format!(
                     "memref.atomic_rmw {kind} {value}, %a{table}[{bin}] : (i32, {ty}) -> i32"
                 ));
             }
             2 => {
-                let counter = self.rng.usize(..self.parallel);
+                let counter = self.draft.rng.usize(..self.parallel);
                 let limit = self.size(6);
-                let holds = self.define(format!("arith.cmpi ne, %i{counter}, {limit} : index"));
-                self.line(format!(
+                let holds = self
+                    .draft
+                    .define(format!("arith.cmpi ne, %i{counter}, {limit} : index"));
+                self.draft.line(format!(
                     "scf.if {holds} {{ memref.store {value}, {place} }}"
                 ));
             }
-            _ => self.line(format!("memref.store {value}, {place}")),
+            _ => self.draft.line(format!("memref.store {value}, {place}")),
         }
     }
 
@@ -484,22 +480,22 @@ impl Generator {
         own: Option<usize>,
         factor: &str,
     ) -> String {
-        if self.chance(40) {
-            self.line(format!("memref.store {factor}, {place}"));
+        if self.draft.chance(40) {
+            self.draft.line(format!("memref.store {factor}, {place}"));
         }
         for ([lower, upper, step], counter) in inner.iter().zip(self.parallel..) {
-            self.line(format!(
+            self.draft.line(format!(
                 "scf.for %i{counter} = {lower} to {upper} step {step} {{"
             ));
         }
         let term = self.term(own, factor);
-        let before = self.define(format!("memref.load {place}"));
+        let before = self.draft.define(format!("memref.load {place}"));
         let after = self.arith("subi", &term, &before);
-        self.line(format!(
+        self.draft.line(format!(
             "memref.store {after}, {place} {}",
             "}".repeat(inner.len())
         ));
-        self.define(format!("memref.load {place}"))
+        self.draft.define(format!("memref.load {place}"))
     }
 
     fn accumulate(
@@ -513,23 +509,23 @@ impl Generator {
         let Some(([lower, upper, step], deeper)) = inner.split_first() else {
             // Only some of these may be reordered.
             let term = self.term(own, factor);
-            let op = self.pick(&["addi", "subi", "maxui"]);
+            let op = self.draft.pick(&["addi", "subi", "maxui"]);
             return self.arith(op, &term, from);
         };
         let element = self.element;
-        let before = self.name();
+        let before = self.draft.name();
         let head = format!(
             "scf.for %i{counter} = {lower} to {upper} step {step} iter_args({before} = {from})"
         );
-        let result = self.define(format!("{head} -> {element} {{"));
+        let result = self.draft.define(format!("{head} -> {element} {{"));
         let after = self.accumulate(deeper, counter + 1, own, factor, &before);
-        self.line(format!("scf.yield {after} : {element} }}"));
+        self.draft.line(format!("scf.yield {after} : {element} }}"));
         result
     }
 
     fn program(mut self, result: &str) -> String {
         let element = self.element;
-        let body = std::mem::take(&mut self.body);
+        let body = std::mem::take(&mut self.draft.body);
         let mut parameters = Vec::new();
         let mut arguments = Vec::new();
         for (number, value) in self.hidden.clone().into_iter().enumerate() {
@@ -560,7 +556,7 @@ impl Generator {
                     self.constant(start + step * extents.iter().product::<usize>()),
                     self.constant(array),
                 );
-                self.line(format!(
+                self.draft.line(format!(
                     "%m{array} = func.call @filled({len}, {seed}) : (index, index) -> \
                      memref<?x{element}>"
                 ));
@@ -585,7 +581,7 @@ impl Generator {
                 sizes.join(", "),
                 strides.join(", ")
             );
-            arguments.push(self.define(format!(
+            arguments.push(self.draft.define(format!(
                 "memref.reinterpret_cast %m{owner} to {layout} : memref<?x{element}> to {ty}"
             )));
             parameters.push((format!("%a{array}"), ty));
@@ -596,13 +592,13 @@ impl Generator {
             arguments.join(", "),
             types.join(", ")
         );
-        let given = self.define(call);
-        self.line(format!("vector.print {given} : {element}"));
+        let given = self.draft.define(call);
+        self.draft.line(format!("vector.print {given} : {element}"));
         for array in (0..self.arrays.len())
             .filter(|&array| self.arrays[array].alias_of.is_none())
             .collect::<Vec<_>>()
         {
-            self.line(format!(
+            self.draft.line(format!(
                 "func.call @checksum(%m{array}) : (memref<?x{element}>) -> ()"
             ));
         }
@@ -611,7 +607,7 @@ impl Generator {
             .map(|(name, ty)| format!("{name}: {ty}"))
             .collect();
         let parameters = parameters.join(", ");
-        let main = self.body;
+        let main = self.draft.body;
         let helpers = self.callees + &HELPERS.replace("ELEMENT", element);
         format!(
             "func.func @nests({parameters}) -> {element} {{\n\

@@ -7,6 +7,7 @@ mod compare;
 mod cooperative;
 mod coverage;
 mod dense;
+mod draft;
 mod engines;
 mod generate;
 #[path = "../support/pages.rs"]
