@@ -8,7 +8,6 @@ mod disassemble;
 mod grammar;
 pub mod reader;
 mod serialize;
-mod shader;
 #[cfg(feature = "translate")]
 mod translate;
 mod variant;
@@ -16,7 +15,6 @@ mod variant;
 pub use deserialize::{deserialize, is_binary};
 pub use disassemble::disassemble;
 pub use serialize::serialize;
-pub use shader::shader_variant;
 #[cfg(feature = "translate")]
 pub use translate::{Language, translate};
 pub use variant::compile_variant;

@@ -40,11 +40,6 @@ enum Section {
 }
 
 pub fn serialize(ir: &Ir, module: Op) -> Result<Vec<u32>> {
-    serialize_entry_point(ir, module, None)
-}
-
-/// With `only`, the binary has just that entry point, under the name that the runtime asks for.
-pub(crate) fn serialize_entry_point(ir: &Ir, module: Op, only: Option<Op>) -> Result<Vec<u32>> {
     let Some(Attr::Vce(vce)) = ir.attr(module, "vce_triple") else {
         let error = ir.op_error(
             module,
@@ -60,8 +55,7 @@ pub(crate) fn serialize_entry_point(ir: &Ir, module: Op, only: Option<Op>) -> Re
         serializer.current = op;
         match ir.kind(op) {
             dialect::FUNC => serializer.function(op)?,
-            _ if only.is_some_and(|only| ir.attr(only, "fn") != ir.attr(op, "fn")) => {}
-            dialect::ENTRYPOINT => serializer.entry_point(op, only.map(|_| "main"))?,
+            dialect::ENTRYPOINT => serializer.entry_point(op)?,
             dialect::EXECUTIONMODE => serializer.execution_mode(op)?,
             _ => {}
         }
@@ -276,7 +270,7 @@ impl<'a> Serializer<'a> {
         self.emit(Section::Decorations, spirv::Op::Decorate, words);
     }
 
-    fn entry_point(&mut self, op: Op, name: Option<&str>) -> Result<()> {
+    fn entry_point(&mut self, op: Op) -> Result<()> {
         let function = self.ir.attr(op, "fn");
         let mut words = Words::new();
         self.literals(op, "execution_model", &mut words)?;
@@ -287,7 +281,7 @@ impl<'a> Serializer<'a> {
         } else {
             Words::from_slice(&self.globals)
         };
-        let name = name.or(function.and_then(Attr::as_symbol).map(|path| &*path[0]));
+        let name = function.and_then(Attr::as_symbol).map(|path| &*path[0]);
         let name = name.expect("the function was found by its name");
         self.emit_with_text(
             Section::EntryPoints,

@@ -56,6 +56,9 @@ fn read_and_write(
     language: Language,
 ) -> Result<String, Box<dyn Error>> {
     let mut module = gangplank_naga_reader::read(&variant.spirv)?;
+    if language != Language::Hlsl && gangplank_naga_reader::has_coherent_buffers(&module) {
+        return Err(gangplank_naga_reader::NO_COHERENCE.into());
+    }
     if language == Language::Wgsl {
         wgsl::prepare(&mut module, target)?;
     }

@@ -325,3 +325,41 @@ fn a_shader_in_a_bundle_is_an_offload() {
     folder.refuses(&format!("{compile} blok=2"), 1, &["did you mean 'block'"]);
     folder.refuses(&format!("{compile} block=-2"), 1, &["`block`", "`-2`"]);
 }
+
+#[test]
+fn blocks_that_pass_data_get_coherent_buffers_or_a_refusal() {
+    // The block that finishes last adds up what the others have left.
+    let text = "layout(binding = 0) coherent buffer Sums { uint done; uint total; uint parts[]; };
+         void main() {
+           parts[gl_WorkGroupID.x] = gl_WorkGroupID.x + 1;
+           memoryBarrierBuffer();
+           if (atomicAdd(done, 1) == gl_NumWorkGroups.x - 1) {
+             memoryBarrierBuffer();
+             for (uint i = 0; i < gl_NumWorkGroups.x; i++) total += parts[i];
+           }
+         }";
+    let folder = glsl(text);
+    for device in ["vulkan", "gl"] {
+        let printed = folder.prints(&format!(
+            "run shader.spv --device {device} --grid 4 --input 0 --input 0 --input 4:0 \
+             --output - --output -"
+        ));
+        assert_eq!(printed, "4\n10\n");
+    }
+    folder.prints("compile shader.spv --emit hlsl -o hlsl");
+    let is_coherent = |path| {
+        let text = std::fs::read_to_string(path).unwrap();
+        text.contains("globallycoherent")
+    };
+    assert!(
+        files(&folder.0.path().join("hlsl"), "hlsl")
+            .into_iter()
+            .any(is_coherent)
+    );
+    for language in ["msl", "wgsl"] {
+        let line = format!("compile shader.spv --emit {language} -o out");
+        folder.refuses(&line, 1, &["pass it by atomics"]);
+        // Without the word, a barrier orders only its own block, which every language can do.
+        glsl(&text.replace("coherent", "")).prints(&line);
+    }
+}

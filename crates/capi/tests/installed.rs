@@ -79,6 +79,11 @@ fn c_programs_link_the_installed_libraries() {
     .unwrap();
     build("examples/solver/solve.c", shared);
     shell(r#"./a.out < solver.gpk | cmp - "$ROOT/examples/solver/solver.expected""#);
+    let shader = include_bytes!("../../../examples/kernels/scale.wgsl");
+    let bundle = options.constant("block", 2).compile_shader(shader).unwrap();
+    std::fs::write(folder.path().join("scale.gpk"), bundle).unwrap();
+    build("examples/c/scale.c", shared);
+    assert_eq!(shell("./a.out < scale.gpk"), "2.5 5 7.5\n");
     build("examples/c/saxpy.c", shared);
     assert_eq!(shell("./a.out kernels.gpk"), expected);
 

@@ -9,11 +9,12 @@ use gangplank_frontend::{Module, Result, Source};
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace};
 use gangplank_lowering::pipeline::{self, Numerics};
 
-use crate::shaders::refuse_without_device;
+use crate::shaders::{Replace, raise_stand_ins, refuse_without_device};
 
 /// Does all that is the same for every target. Afterwards the host code of `module` calls offloads,
 /// and doing it again changes nothing.
 pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
+    raise_stand_ins(module, Replace::All)?;
     let passes = pipeline::directives(false)
         .then(pipeline::discover())
         .then(pipeline::outline());
@@ -30,6 +31,7 @@ pub fn outline_directives(module: &mut Module) -> Result<Vec<Remark>> {
 /// Does all that the CPU reference needs done to a program.
 pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;
+    raise_stand_ins(module, Replace::Empty)?;
     run_without_target(
         pipeline::directives(true).then(pipeline::emulate_matrices()),
         module,
@@ -39,6 +41,7 @@ pub fn lower_for_reference(module: &mut Module) -> Result<Vec<Remark>> {
 /// Lowers a program for the checker, which must see every access that the text makes.
 pub fn lower_for_checker(module: &mut Module) -> Result<Vec<Remark>> {
     refuse_without_device(module)?;
+    raise_stand_ins(module, Replace::Empty)?;
     run_without_target(
         pipeline::directives_for_checking().then(pipeline::emulate_matrices()),
         module,
@@ -47,6 +50,7 @@ pub fn lower_for_checker(module: &mut Module) -> Result<Vec<Remark>> {
 
 /// Outlines a program whose offloads the checker runs, to compare them with the device's.
 pub fn outline_for_comparison(module: &mut Module) -> Result<Vec<Remark>> {
+    raise_stand_ins(module, Replace::Empty)?;
     outline(module)?;
     run_without_target(pipeline::emulate_matrices(), module)
 }

@@ -114,14 +114,11 @@ impl Compiler<'_> {
         let describe = |(kernel, variants)| {
             let name = ir.symbol_name(kernel).expect("it is a symbol").to_owned();
             let arguments = plan::argument_types(ir, kernel)?;
-            let shader = shaders
-                .variant(ir, kernel, &arguments, self.target)
-                .transpose()?;
             Ok(Kernel {
                 name,
                 location: self.source.describe_line(ir.loc(kernel)),
                 arguments,
-                variants: shader.map_or(variants, |shader| vec![shader]),
+                variants,
             })
         };
         let kernels = originals.zip(variants.flatten()).map(describe);

@@ -1,25 +1,62 @@
-//! The `spirv.module`s of the input. One that has an entry point named after a kernel runs in that
-//! kernel's place, if it is inside the kernel's `gpu.module` or named after it. The others are only
-//! serialized.
+//! The `spirv.module`s of the input. One that has an entry point named after a kernel *stands in*
+//! for that kernel, if it is inside the kernel's `gpu.module` or named after it. It is raised like
+//! any other shader, and becomes the kernel's body. The others are only serialized.
 
-use gangplank_abi::{ArgumentType, Kernel, Target, Variant};
+use std::sync::Arc;
+
+use gangplank_abi::{Kernel, SpirvVersion, Target, Variant};
+use gangplank_frontend::attr::Vce;
 use gangplank_frontend::dialects::spirv::interface;
 use gangplank_frontend::dialects::{builtin, gpu, spirv};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Result, Type, print};
+use gangplank_frontend::{Attr, Ir, Module, Op, PrintOptions, Result, print};
 use gangplank_lowering::analysis::device_code::kernels;
 use gangplank_lowering::manager::{Pipeline, RunOptions, Trace, extract};
 use gangplank_lowering::to_spirv::{naga, update_vce};
-use gangplank_spirv_backend::{serialize, shader_variant};
+use gangplank_spirv_backend::serialize;
 
-/// On a kernel: the number of the shader that runs in its place.
-const SHADER: &str = "gangplank.shader";
+/// Which kernels get the body of their stand-in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Replace {
+    All,
+    /// The CPU reference runs a kernel's own body, so that it can judge the stand-in.
+    Empty,
+}
 
+/// Raises the modules that stand in for kernels, and erases them.
+pub(crate) fn raise_stand_ins(module: &mut Module, replace: Replace) -> Result<()> {
+    let mut symbols = SymbolTable::default();
+    for shader in find(&module.ir, module.root) {
+        let implemented = implemented_kernels(&module.ir, shader, &mut symbols);
+        if implemented.is_empty() {
+            continue;
+        }
+        // Only the raiser reads the binary, and it goes by the instructions alone.
+        let unstated = Vce {
+            version: SpirvVersion::new(1, 3),
+            capabilities: Vec::new(),
+            extensions: Vec::new(),
+        };
+        let ir = &mut module.ir;
+        ir.set_attr(shader, "vce_triple", Attr::Vce(Arc::new(unstated)));
+        let words = serialize(ir, shader)?;
+        let loc = ir.loc(shader);
+        ir.erase(shader);
+        for kernel in implemented {
+            let is_empty = module.ir.children(kernel).nth(1).is_none();
+            if is_empty || replace == Replace::All {
+                gangplank_shader::raise_as_body(module, kernel, &words, loc)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A module that stands in for no kernel.
 struct Shader {
     /// An arena of its own.
     own: Module,
     op: Op,
-    has_kernel: bool,
 }
 
 pub(super) struct Shaders(Vec<Shader>);
@@ -28,14 +65,7 @@ impl Shaders {
     /// Takes them out of `module`, and fits them to the target.
     pub fn take(module: &mut Module, target: &Target) -> Result<Self> {
         let mut shaders = Vec::new();
-        let mut symbols = SymbolTable::default();
         for original in find(&module.ir, module.root) {
-            let implemented = implemented_kernels(&module.ir, original, &mut symbols);
-            for &kernel in &implemented {
-                module
-                    .ir
-                    .set_attr(kernel, SHADER, Attr::int(shaders.len() as i64, Type::I64));
-            }
             let (mut own, op) = extract(&module.ir, original);
             module.ir.erase(original);
             let says_what_it_needs = own.ir.attr(op, "vce_triple").is_some();
@@ -43,52 +73,31 @@ impl Shaders {
                 Pipeline::of(&[&naga::PASS]).pass_if(!says_what_it_needs, &update_vce::PASS);
             let options = RunOptions::new(target);
             passes.run_on(&mut own.ir, op, &options, &mut Trace::default())?;
-            shaders.push(Shader {
-                own,
-                op,
-                has_kernel: !implemented.is_empty(),
-            });
+            shaders.push(Shader { own, op });
         }
         Ok(Self(shaders))
     }
 
-    /// The code that runs in place of `kernel`, if any does.
-    pub fn variant(
-        &self,
-        ir: &Ir,
-        kernel: Op,
-        arguments: &[ArgumentType],
-        target: &Target,
-    ) -> Option<Result<Variant>> {
-        let number = usize::try_from(ir.get::<i64>(kernel, SHADER)?).ok()?;
-        let Shader { own, op, .. } = self.0.get(number)?;
-        let name = ir.symbol_name(kernel)?;
-        Some(shader_variant(&own.ir, *op, name, arguments, target))
-    }
-
-    /// Those without a kernel, each as one that nothing launches.
+    /// Each as a kernel that nothing launches.
     pub fn unlaunched(&self) -> impl Iterator<Item = Result<Kernel>> {
-        self.0
-            .iter()
-            .filter(|shader| !shader.has_kernel)
-            .map(|Shader { own, op, .. }| {
-                let name = own.ir.symbol_name(*op).unwrap_or("shader");
-                let name = name
-                    .strip_prefix(interface::MODULE_PREFIX)
-                    .unwrap_or(name)
-                    .to_owned();
-                let variant = Variant {
-                    name: name.clone(),
-                    spirv: serialize(&own.ir, *op)?,
-                    ..Variant::default()
-                };
-                Ok(Kernel {
-                    name,
-                    location: String::new(),
-                    arguments: Vec::new(),
-                    variants: vec![variant],
-                })
+        self.0.iter().map(|Shader { own, op }| {
+            let name = own.ir.symbol_name(*op).unwrap_or("shader");
+            let name = name
+                .strip_prefix(interface::MODULE_PREFIX)
+                .unwrap_or(name)
+                .to_owned();
+            let variant = Variant {
+                name: name.clone(),
+                spirv: serialize(&own.ir, *op)?,
+                ..Variant::default()
+            };
+            Ok(Kernel {
+                name,
+                location: String::new(),
+                arguments: Vec::new(),
+                variants: vec![variant],
             })
+        })
     }
 
     pub fn texts(&self) -> impl Iterator<Item = String> {
@@ -98,19 +107,11 @@ impl Shaders {
     }
 }
 
-/// The CPU reference runs a kernel's body, so it would take one that exists only as SPIR-V to do
-/// nothing.
+/// The CPU reference runs a kernel's body, so it would take one that is already converted to SPIR-V
+/// to do nothing.
 pub fn refuse_without_device(Module { ir, root }: &Module) -> Result<()> {
-    let mut symbols = SymbolTable::default();
-    let is_empty = |&kernel: &Op| ir.children(kernel).nth(1).is_none();
-    let is_all_there_is = |&shader: &Op| {
-        is_converted(ir, shader)
-            || implemented_kernels(ir, shader, &mut symbols)
-                .iter()
-                .any(is_empty)
-    };
-    let shaders = ir.collect(*root, |op| ir.kind(op) == spirv::MODULE);
-    match shaders.into_iter().find(is_all_there_is) {
+    let mut is_all_there_is = |op| ir.kind(op) == spirv::MODULE && is_converted(ir, op);
+    match ir.find(*root, &mut is_all_there_is) {
         Some(shader) => Err(ir
             .op_error(shader, "can't run on the CPU reference")
             .with_help("choose another --device")),

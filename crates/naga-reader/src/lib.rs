@@ -5,7 +5,10 @@
 //! interface.
 
 use naga::front::spv;
-use naga::{Arena, AtomicFunction, BinaryOperator, Block, Expression, Handle, Module, Statement};
+use naga::{
+    Arena, AtomicFunction, BinaryOperator, Block, Expression, Handle, MemoryDecorations, Module,
+    Statement,
+};
 
 pub fn read(words: &[u32]) -> Result<Module, spv::Error> {
     let options = spv::Options {
@@ -20,6 +23,17 @@ pub fn read(words: &[u32]) -> Result<Module, spv::Error> {
     }
     Ok(module)
 }
+
+/// Whether the module's blocks pass data to each other by plain stores and fences. WGSL has no
+/// means for that, and in MSL naga writes a fence as a barrier, which orders only its own block.
+pub fn has_coherent_buffers(module: &Module) -> bool {
+    let mut variables = module.global_variables.iter();
+    variables.any(|(_, it)| it.memory_decorations.contains(MemoryDecorations::COHERENT))
+}
+
+/// Why a module with coherent buffers is refused.
+pub const NO_COHERENCE: &str = "its blocks pass data to each other through a coherent buffer, which \
+    Metal and WebGPU can't do; pass it by atomics, or in a second launch";
 
 /// A compare-exchange. Its result is a pair: the value that it found, and whether it stored.
 struct Exchange {

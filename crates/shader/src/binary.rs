@@ -3,7 +3,7 @@
 
 use gangplank_spirv_backend::reader::{self, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Capability, Decoration, ExecutionModel, Op};
+use spirv::{Capability, Decoration, ExecutionModel, MemoryModel, Op};
 
 use crate::interface::{Constant, Number};
 
@@ -27,6 +27,7 @@ pub struct Binary<'a> {
     pub glsl: Option<Id>,
     /// Instruction sets that only carry debug information.
     pub ignored_sets: FxHashSet<Id>,
+    has_vulkan_memory_model: bool,
     names: FxHashMap<Subject, String>,
     /// The first literal of each, or 0.
     decorations: FxHashMap<(Subject, Decoration), u32>,
@@ -93,8 +94,11 @@ impl<'a> Binary<'a> {
                 let key = ((id, member.transpose()?), it.decode(Decoration::from_u32)?);
                 self.decorations.insert(key, it.word().unwrap_or(0));
             }
+            Op::MemoryModel => {
+                self.has_vulkan_memory_model =
+                    it.operands.get(1) == Some(&(MemoryModel::Vulkan as u32));
+            }
             Op::Extension
-            | Op::MemoryModel
             | Op::Line
             | Op::ExtInst
             | Op::DecorateId
@@ -148,6 +152,14 @@ impl<'a> Binary<'a> {
     pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
         let key = ((id, Some(member)), decoration);
         self.decorations.get(&key).copied()
+    }
+
+    /// Whether it may expect one block to see the plain stores of another. Vulkan's memory model
+    /// says that at each access, and the older one by a decoration.
+    pub fn asks_for_coherence(&self) -> bool {
+        let mut decorations = self.decorations.keys().map(|&(_, decoration)| decoration);
+        self.has_vulkan_memory_model
+            || decorations.any(|it| matches!(it, Decoration::Coherent | Decoration::Volatile))
     }
 
     /// The specialization constants, by id.

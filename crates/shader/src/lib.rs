@@ -18,7 +18,7 @@ mod wgsl;
 use std::borrow::Cow;
 
 use gangplank_frontend::dialects::{builtin, gpu};
-use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, NewOp, Result, Source, verify};
+use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, NewOp, Op, Result, Source, verify};
 use gangplank_spirv_backend::{is_binary, reader};
 
 use self::binary::Binary;
@@ -215,6 +215,20 @@ pub fn raise(bytes: &[u8], entry: Option<&str>, constants: &[(String, String)]) 
         shader.raise(&mut module, entry, &values)?;
     }
     Ok(module)
+}
+
+/// Makes the entry point of the same name the body of `kernel`, whose memref arguments are its
+/// buffers and whose scalars are its push constants. `loc` is where the shader was written.
+pub fn raise_as_body(module: &mut Module, kernel: Op, words: &[u32], loc: Loc) -> Result<()> {
+    let name = module.ir.symbol_name(kernel).expect("it is a symbol");
+    let name = name.to_owned();
+    let refuse = |cause| Diagnostic::new(loc, format!("it can't stand in for `{name}`: {cause}"));
+    let binary = Binary::read(words).map_err(refuse)?;
+    let entry = binary.entry_points.iter().find(|it| it.name == name);
+    let entry = entry.ok_or_else(|| refuse("its entry point is not `GLCompute`".into()))?;
+    raise::stand_in(module, kernel, &binary, entry, loc)
+        .and_then(|()| verify(&module.ir, module.root))
+        .map_err(|error| refuse(error.message.to_string()))
 }
 
 /// An empty module for [`Shader::raise`].

@@ -20,10 +20,12 @@ mod numbers;
 mod offload;
 mod resources;
 mod sampling;
+mod stand_in;
 mod subgroups;
 
 use std::rc::Rc;
 
+use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::{
     Attr, Block, Builder, Diagnostic, Loc, Module, Op, Position, Type, Value,
@@ -34,6 +36,7 @@ use spirv::Decoration;
 
 use self::image::Image;
 use self::memory::Pointer;
+pub use self::stand_in::stand_in;
 use crate::binary::{Binary, EntryPoint, Id, Result};
 use crate::interface::Interface;
 use crate::types::{Kind, Ty, Types};
@@ -142,6 +145,11 @@ struct Raiser<'a> {
     kernel: Op,
     /// The kernel's first block. It has the constants and the variables, and is ended last.
     prologue: Block,
+    /// Whether the kernel has its arguments already, as one that a shader [stands in](stand_in) for
+    /// does.
+    has_arguments: bool,
+    /// Whether a fence orders a buffer for other blocks.
+    fences_device: bool,
     /// The threads of a block, as the shader sees them.
     block: [u32; 3],
     /// The functions that are being inlined.
@@ -171,37 +179,55 @@ pub fn entry_point(
     let top = Position::End(module.ir.body(module.root));
     let mut b = Builder::new(&mut module.ir, top, loc);
     let kernel = offload::empty_kernel(&mut b, &entry.name);
-    let prologue = b.body(kernel);
-    b.position = Position::End(prologue);
-    let mut raiser = Raiser {
-        b,
-        binary,
-        origin,
-        uses: Uses::of(binary, entry.function),
-        types: Types::default(),
-        items: FxHashMap::default(),
-        kernel,
-        prologue,
-        block: [1; 3],
-        callers: Vec::new(),
-        strict: FxHashSet::default(),
-        is_strict: false,
-        scalars_made: 0,
-        current: None,
-    };
+    let mut raiser = Raiser::new(b, kernel, binary, entry, origin);
     let raised = raiser.run(entry, constants, extent);
     let interface = raised.map_err(|cause| raiser.diagnose(cause))?;
-    offload::finish(
-        &mut raiser.b,
-        top,
-        kernel,
-        &interface,
-        raiser.uses.has_subgroups,
-    );
+    let block = raiser.launched_block();
+    offload::finish(&mut raiser.b, top, kernel, &interface, block);
     Ok(interface)
 }
 
 impl<'a> Raiser<'a> {
+    /// `kernel` has one block, which is empty.
+    fn new(
+        mut b: Builder<'a>,
+        kernel: Op,
+        binary: &'a Binary<'a>,
+        entry: &EntryPoint,
+        origin: Origin<'a>,
+    ) -> Self {
+        let prologue = b.body(kernel);
+        b.position = Position::End(prologue);
+        Self {
+            b,
+            binary,
+            origin,
+            uses: Uses::of(binary, entry.function),
+            types: Types::default(),
+            items: FxHashMap::default(),
+            kernel,
+            prologue,
+            has_arguments: false,
+            fences_device: false,
+            block: [1; 3],
+            callers: Vec::new(),
+            strict: FxHashSet::default(),
+            is_strict: false,
+            scalars_made: 0,
+            current: None,
+        }
+    }
+
+    /// With subgroups, a block is launched as one row of all the shader's threads.
+    fn launched_block(&self) -> [i64; 3] {
+        let block = self.block.map(i64::from);
+        if self.uses.has_subgroups {
+            [block.into_iter().product(), 1, 1]
+        } else {
+            block
+        }
+    }
+
     fn run(
         &mut self,
         entry: &EntryPoint,
@@ -215,6 +241,10 @@ impl<'a> Raiser<'a> {
             self.declare_own_variables(&variables)?;
             self.raise_body(entry.function)?;
             self.loosen_floats();
+            if self.fences_device && self.binary.asks_for_coherence() {
+                self.b
+                    .set_attr(self.kernel, gangplank::COHERENT, Attr::Unit);
+            }
         }
         Ok(Interface {
             entry_point: entry.name.clone(),
@@ -339,13 +369,13 @@ impl<'a> Raiser<'a> {
             (ImageWrite, &[image, coordinates, texel, ref options @ ..]) => {
                 self.write_image([image, coordinates, texel], options)
             }
-            (AtomicStore, &[pointer, _, semantics, value]) => {
-                self.atomic_store(pointer, semantics, value)
+            (AtomicStore, &[pointer, scope, semantics, value]) => {
+                self.atomic_store([pointer, scope, semantics], value)
             }
             (ControlBarrier, &[execution, memory, semantics]) => {
                 self.control_barrier(execution, memory, semantics)
             }
-            (MemoryBarrier, &[_, semantics]) => self.memory_barrier(semantics),
+            (MemoryBarrier, &[scope, semantics]) => self.memory_barrier(scope, semantics),
             (ExtInst, [_, _, set, ..]) if self.binary.ignored_sets.contains(set) => Ok(()),
             (opcode, &[ty, id, ref operands @ ..]) => {
                 let ty = self.types.get(ty)?;

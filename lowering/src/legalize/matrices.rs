@@ -21,14 +21,11 @@ mod native;
 mod raise;
 
 use gangplank_abi::Target;
-use gangplank_frontend::attr::DYNAMIC;
 use gangplank_frontend::dialects::gpu::MatrixType;
 use gangplank_frontend::dialects::memref::Access;
-use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, vector};
+use gangplank_frontend::dialects::{gangplank, gpu, vector};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::types::{MemRefType, StridedLayout};
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, TypeKind, Value, Values};
-use smallvec::smallvec;
+use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 
 use super::needs::Needs;
 use crate::analysis::device_code::{gpu_modules, kernels};
@@ -161,7 +158,7 @@ impl Place {
             Some(_) => [1, lead],
             None => [lead, 1],
         };
-        let (line, len, strides) = as_line(b, source);
+        let (line, len, strides) = b.as_line(source);
         let mut start = b.index(0);
         for (index, stride) in indices.into_iter().zip(strides) {
             let distance = b.mul(index, stride);
@@ -179,66 +176,4 @@ impl Place {
     fn distance(&self, row: u32, column: u32) -> i64 {
         i64::from(row) * self.steps[0] + i64::from(column) * self.steps[1]
     }
-}
-
-/// A view of one dimension of all of `source`, its length, and the strides of `source`.
-fn as_line(b: &mut Builder, source: Value) -> (Value, Value, Values) {
-    let ty = b.ty(source).as_memref().expect("the row requires it");
-    let sizes = b.sizes(source);
-    let one = b.index(1);
-    if let [len] = sizes[..] {
-        return (source, len, smallvec![one]);
-    }
-    let mut strides = Values::from_elem(one, sizes.len());
-    let mut base = source;
-    let mut offset = None;
-    let len = if ty.layout.is_none() {
-        for at in (1..sizes.len()).rev() {
-            strides[at - 1] = b.mul(strides[at], sizes[at]);
-        }
-        b.product(sizes)
-    } else {
-        let mut types = vec![Type::INDEX; 2 + 2 * sizes.len()];
-        types[0] = Type::memref(&[], ty.element, ty.space.clone());
-        let metadata = NewOp::new(memref::EXTRACT_STRIDED_METADATA).operands(&[source]);
-        let metadata = b.insert(metadata.results(&types));
-        let facts: Values = b.results(metadata).collect();
-        base = facts[0];
-        offset = Some(facts[1]);
-        strides = facts[2 + sizes.len()..].into();
-        let mut len = one;
-        for (&size, &stride) in sizes.iter().zip(&strides) {
-            let last = b.binary_int(arith::SUBI, size, 1);
-            let distance = b.mul(last, stride);
-            len = b.add(len, distance);
-        }
-        len
-    };
-    let known_len = b.constant_int(len).filter(|&len| len >= 0);
-    let layout = StridedLayout {
-        strides: smallvec![Some(1)],
-        offset: None,
-    };
-    let line = Type::new(TypeKind::MemRef(MemRefType {
-        shape: smallvec![known_len],
-        layout: offset.map(|_| Attr::Strided(layout.into())),
-        ..ty.clone()
-    }));
-    let dynamic_len = if known_len.is_some() { None } else { Some(len) };
-    let view = NewOp::new(memref::REINTERPRET_CAST)
-        .groups(&[
-            ("source", &[base]),
-            ("offsets", offset.as_slice()),
-            ("sizes", dynamic_len.as_slice()),
-        ])
-        .attr(
-            "static_offsets",
-            Attr::i64_array([offset.map_or(0, |_| DYNAMIC)]),
-        )
-        .attr(
-            "static_sizes",
-            Attr::i64_array([known_len.unwrap_or(DYNAMIC)]),
-        )
-        .attr("static_strides", Attr::i64_array([1]));
-    (b.value(view.result(line)), len, strides)
 }

@@ -2,6 +2,7 @@
 //! the runtime.
 
 use gangplank_abi::{LOCK_WORDS, Target, Word};
+use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value, Values};
 use rustc_hash::FxHashMap;
@@ -114,6 +115,10 @@ impl Interface {
             spilled_count != 0 || resources.faults != 0 || resources.locks || resources.prints;
         let buffers = share_bindings(b, kernel, resources, has_auxiliary, target)?;
 
+        // naga's barriers make a block's writes visible to that block by themselves, and not all of
+        // its languages have coherent buffers.
+        let is_coherent = b.attr(kernel, gangplank::COHERENT).is_some()
+            || resources.orders_buffers && !target.device.through_naga;
         let mut bindings = FxHashMap::default();
         for (number, buffer) in buffers.iter().enumerate() {
             let ty = block([runtime_array(stored(buffer, target))]);
@@ -121,7 +126,7 @@ impl Interface {
             if !buffer.written {
                 b.set_attr(variable, "non_writable", Attr::Unit);
             }
-            if buffer.written && resources.orders_buffers {
+            if buffer.written && is_coherent {
                 b.set_attr(variable, "coherent", Attr::Unit);
             }
             for &argument in &buffer.arguments {

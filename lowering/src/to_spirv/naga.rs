@@ -57,12 +57,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         return Ok(());
     }
     for op in ir.children(module).collect::<Vec<_>>() {
-        match ir.kind(op) {
-            // naga's barriers make a block's writes visible by themselves, and old MSL has no word
-            // for this.
-            spirv::GLOBALVARIABLE => _ = ir.remove_attr(op, "coherent"),
-            spirv::FUNC => function(ir, module, op)?,
-            _ => {}
+        if ir.kind(op) == spirv::FUNC {
+            function(ir, module, op)?;
         }
     }
     Ok(())

@@ -29,12 +29,18 @@ const GRANTS: [(Features, &[Capability]); 8] = [
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 
 pub(super) fn features(adapter: &wgpu::Adapter) -> Features {
-    let plumbing =
-        Features::IMMEDIATES | Features::PASSTHROUGH_SHADERS | Features::SUBGROUP_BARRIER;
+    let plumbing = Features::IMMEDIATES
+        | Features::PASSTHROUGH_SHADERS
+        | Features::SUBGROUP_BARRIER
+        | Features::MEMORY_DECORATION_COHERENT;
     let mut offered = adapter.features();
     // Elsewhere they would have to come through naga's reader, which has none.
     if adapter.get_info().backend != wgpu::Backend::Vulkan {
         offered.remove(MATRICES);
+    }
+    // Coherent buffers are no use without fences, which naga can't write in MSL.
+    if adapter.get_info().backend == wgpu::Backend::Metal {
+        offered.remove(Features::MEMORY_DECORATION_COHERENT);
     }
     offered
         & GRANTS

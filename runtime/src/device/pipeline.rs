@@ -252,6 +252,12 @@ fn create_module(
     Ok(if route != Route::Passthrough {
         let module =
             gangplank_naga_reader::read(spirv).map_err(|error| Error::Device(error.to_string()))?;
+        let is_coherent = device
+            .features()
+            .contains(wgpu::Features::MEMORY_DECORATION_COHERENT);
+        if !is_coherent && gangplank_naga_reader::has_coherent_buffers(&module) {
+            return Err(Error::Device(gangplank_naga_reader::NO_COHERENCE.into()));
+        }
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         let checks = wgpu::ShaderRuntimeChecks::all(route == Route::Untrusted);
         // SAFETY: the checks are against accesses out of bounds, division by zero and endless

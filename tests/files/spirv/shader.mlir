@@ -1,7 +1,22 @@
 // A spirv.module runs in place of the kernel that its entry point is named after. It has phis and region results.
 // RUN: gangplank run %s --device vulkan | FileCheck %s
 // RUN: gangplank run %s --device gl | FileCheck %s
-// RUN: exits 1 gangplank run %s --device cpu 2>&1 | FileCheck %s --check-prefix=CPU
+// RUN: gangplank run %s --device cpu | FileCheck %s
+
+// Its buffer may have any shape, and another type of element.
+// RUN: sed 's/<8xi32>/<2x4xf32>/g; s/out.%c0/&, %c0/; s/vector.print.*/%bits = vector.bitcast %all : vector<2x4xf32> to vector<2x4xi32> vector.print %bits : vector<2x4xi32>/' %s \
+// RUN:   | gangplank run - --device vulkan | FileCheck %s --check-prefix=ROWS
+// ROWS: ( ( 0, 10, 10, 20 ), ( 30, 50, 80, 130 ) )
+
+// RUN: sed 's/threads in (%c4/threads in (%c2/' %s | exits 1 gangplank run - --device vulkan 2>&1 | FileCheck %s --check-prefix=BLOCK
+// BLOCK: the block must be the shader's LocalSize, which is [4, 1, 1]
+// RUN: sed 's/bind(0, 0)/bind(0, 1)/' %s | exits 1 gangplank run - --device vulkan 2>&1 | FileCheck %s --check-prefix=BINDING
+// BINDING: it can't stand in for `fibonacci`: {{.*}} at a binding below 1
+
+// A loop that lavapipe cuts short is an error, as in any kernel.
+// RUN: sed 's/ULessThan %i, %x/ULessThan %i, %many/; s/%one = spirv.*/& %many = spirv.Constant 100000 : i32/' %s > %t/long.mlir
+// RUN: gangplank run %t/long.mlir --device cpu > %t/right
+// RUN: gangplank run %t/long.mlir --device vulkan > %t/got 2> %t/error && cmp %t/got %t/right || grep -q 'loop' %t/error
 
 // The binary that MLIR makes of it deserializes, and runs too.
 // RUN: sed -n '/^  spirv.module/,/^  }/p' %s | mlir-translate-22 --no-implicit-module --serialize-spirv -o %t/theirs.spv
@@ -11,7 +26,6 @@
 // RUN: head -c 200 %t/theirs.spv | exits 1 gangplank opt
 
 // CHECK: ( 0, 10, 10, 20, 30, 50, 80, 130 )
-// CPU: 'spirv.module' op can't run on the CPU reference
 module attributes {gpu.container_module} {
   spirv.module @__spv__kernels Logical GLSL450 requires #spirv.vce<v1.3, [Shader], []> {
     spirv.GlobalVariable @id built_in("GlobalInvocationId") : !spirv.ptr<vector<3xi32>, Input>

@@ -30,7 +30,6 @@ enum Update {
 impl Raiser<'_> {
     pub(super) fn atomic(&mut self, op: &Operation) -> Result<Vec<Value>> {
         use AtomicRmwKind::*;
-        let [pointer, _, semantics] = op.first()?;
         let ty = op.scalar_type()?;
         let update = match (op.opcode, &op.operands[3..]) {
             (Op::AtomicLoad, _) => Update::Nothing,
@@ -64,16 +63,16 @@ impl Raiser<'_> {
             }
             _ => return Err(super::unsupported()),
         };
-        Ok(vec![self.update(pointer, semantics, update)?])
+        Ok(vec![self.update(op.first()?, update)?])
     }
 
-    pub(super) fn atomic_store(&mut self, pointer: Id, semantics: Id, value: Id) -> Result<()> {
+    pub(super) fn atomic_store(&mut self, access: [Id; 3], value: Id) -> Result<()> {
         let update = Update::Combine(AtomicRmwKind::Assign, self.scalar(value)?);
-        self.update(pointer, semantics, update).map(drop)
+        self.update(access, update).map(drop)
     }
 
     /// Gives the number that it found.
-    fn update(&mut self, pointer: Id, semantics: Id, update: Update) -> Result<Value> {
+    fn update(&mut self, [pointer, scope, semantics]: [Id; 3], update: Update) -> Result<Value> {
         let Pointer { pointee, place } = self.pointer(pointer)?;
         let Kind::Scalar(number) = *pointee else {
             return Err("an atomic must be on a single number".into());
@@ -84,7 +83,7 @@ impl Raiser<'_> {
             Place::Buffer(buffer) => buffer.cell(&mut self.b, &pointee)?,
             Place::Texel(cell) => cell,
         };
-        let semantics = self.semantics(semantics)?;
+        let semantics = self.semantics(scope, semantics)?;
         if semantics.intersects(MemorySemantics::RELEASE | ORDERED_BOTH_WAYS) {
             self.fence(semantics);
         }
@@ -103,8 +102,21 @@ impl Raiser<'_> {
         Ok(found)
     }
 
-    fn semantics(&self, id: Id) -> Result<MemorySemantics> {
-        Ok(MemorySemantics::from_bits_retain(self.constant(id)?))
+    /// Reads what an instruction orders, and notes whether other blocks are to see that.
+    fn semantics(&mut self, scope: Id, id: Id) -> Result<MemorySemantics> {
+        let semantics = MemorySemantics::from_bits_retain(self.constant(id)?);
+        let orders = MemorySemantics::ACQUIRE | MemorySemantics::RELEASE | ORDERED_BOTH_WAYS;
+        self.fences_device |= semantics.intersects(orders)
+            && semantics.intersects(BUFFERS)
+            && !self.is_within_block(scope)?;
+        Ok(semantics)
+    }
+
+    fn is_within_block(&self, scope: Id) -> Result<bool> {
+        Ok(matches!(
+            Scope::from_u32(self.constant(scope)?),
+            Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)
+        ))
     }
 
     pub(super) fn control_barrier(
@@ -113,11 +125,8 @@ impl Raiser<'_> {
         memory: Id,
         semantics: Id,
     ) -> Result<()> {
-        let semantics = self.semantics(semantics)?;
-        let is_within_block = matches!(
-            Scope::from_u32(self.constant(memory)?),
-            Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)
-        );
+        let semantics = self.semantics(memory, semantics)?;
+        let is_within_block = self.is_within_block(memory)?;
         match Scope::from_u32(self.constant(execution)?) {
             Some(Scope::Workgroup) if is_within_block || !semantics.intersects(BUFFERS) => {
                 self.b.statement(gpu::BARRIER, &[]);
@@ -144,13 +153,14 @@ impl Raiser<'_> {
         b.when(always, |b| fence(b, semantics));
     }
 
-    pub(super) fn memory_barrier(&mut self, semantics: Id) -> Result<()> {
-        let semantics = self.semantics(semantics)?;
+    pub(super) fn memory_barrier(&mut self, scope: Id, semantics: Id) -> Result<()> {
+        let semantics = self.semantics(scope, semantics)?;
         self.fence(semantics);
         Ok(())
     }
 
     pub(super) fn fence_all(&mut self) {
+        self.fences_device = true;
         self.fence(BUFFERS | MemorySemantics::WORKGROUP_MEMORY);
     }
 

@@ -165,6 +165,10 @@ impl InBuffer {
         if !scalars.iter().all(is_aligned) {
             return Err("a number in a buffer is not aligned to its size".into());
         }
+        // Only a stand-in, whose kernel has chosen the element, can meet this.
+        if self.element(b) != Type::I32 && scalars.iter().any(|it| bytes(it.0) < element) {
+            return Err("numbers that are narrower than their memref's need one of `i32`".into());
+        }
         Ok(scalars)
     }
 
@@ -173,6 +177,7 @@ impl InBuffer {
         let first = scalars.first()?.1;
         let mut lanes = (0..).zip(scalars);
         let is_vector = scalars.len() == VECTOR_LANES
+            && width(self.element(b)) == 32
             && lanes.all(|(lane, &(ty, at))| width(ty) == 32 && at == first + lane * WORD_BYTES)
             && self.is_aligned(first, VECTOR_LANES as u64 * WORD_BYTES);
         is_vector.then(|| Type::vector(VECTOR_LANES, self.element(b)))
@@ -264,6 +269,9 @@ impl InBuffer {
         let unit = bytes(self.element(b));
         if !matches!(self.scalars(b, ty)?[..], [(ty, _)] if bytes(ty) == unit) {
             return Err("in a buffer that mixes types, an atomic must be on 32 bits".into());
+        }
+        if self.element(b).is_float() && ty.scalar_types()? != [self.element(b)] {
+            return Err("an atomic on an integer needs a memref of integers".into());
         }
         Ok(Cell {
             memref: self.memref,

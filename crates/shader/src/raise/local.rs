@@ -210,6 +210,11 @@ impl Raiser<'_> {
         let shape = [Some(bits.len() as i64)];
         let ty = Type::memref(&shape, element, None);
         let module = b.parent_op(self.kernel).expect("a kernel is in a module");
+        // Stand-ins may share their module.
+        let name = &*format!(
+            "{}.{name}",
+            b.symbol_name(self.kernel).expect("it is a symbol")
+        );
         if !b.children(module).any(|op| b.symbol_name(op) == Some(name)) {
             let global = NewOp::new(memref::GLOBAL)
                 .attr("sym_name", Attr::string(name))

@@ -23,16 +23,11 @@ pub fn empty_kernel(b: &mut Builder, name: &str) -> Op {
     kernel
 }
 
-/// Gives `kernel` its signature, and adds its offload at `top`. The block of a kernel that `is_flat`
-/// is one row with all of the shader's threads.
-pub fn finish(b: &mut Builder, top: Position, kernel: Op, interface: &Interface, is_flat: bool) {
+/// Gives `kernel` its signature, and adds its offload at `top`.
+pub fn finish(b: &mut Builder, top: Position, kernel: Op, interface: &Interface, block: [i64; 3]) {
     b.loc = b.loc(kernel);
     let signature = |inputs: &[Type]| Attr::Type(Type::function(inputs.to_vec(), Vec::new()));
     let inputs = b.types(b.arguments(b.body(kernel)));
-    let mut block = interface.block.map(i64::from);
-    if is_flat {
-        block = [block.into_iter().product(), 1, 1];
-    }
     b.set_attr(kernel, "function_type", signature(&inputs));
     b.set_attr(kernel, gpu::KNOWN_BLOCK_SIZE, Attr::i32_array(block));
 

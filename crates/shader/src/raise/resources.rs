@@ -21,7 +21,7 @@ const MAX_PUSHED_BYTES: u64 = 4096;
 impl Raiser<'_> {
     pub(super) fn declare_resources(&mut self, globals: &[Global]) -> Result<Vec<Resource>> {
         // In a module with several entry points, what this one doesn't use may be another's.
-        let takes_all = self.binary.entry_point_count == 1;
+        let takes_all = self.binary.entry_point_count == 1 && !self.has_arguments;
         let mut slots: BTreeMap<Slot, Vec<&Global>> = BTreeMap::new();
         for global in globals {
             let is_wanted = self.uses.is_used(global.id)
@@ -73,6 +73,9 @@ impl Raiser<'_> {
         let (item, contents) = match *ty {
             Kind::Sequence { .. } => {
                 return Err("an array of buffers, images or samplers is not supported".into());
+            }
+            _ if self.has_arguments && slot != Slot::PushConstants => {
+                return Err("no argument can reach what is not a buffer".into());
             }
             _ if used.len() > 1 => return Err("only buffers can share a binding".into()),
             Kind::Image(ty) => {
@@ -151,7 +154,11 @@ impl Raiser<'_> {
         if leaves.iter().any(|leaf| leaf.0.ty() != element.ty()) {
             element = Number::WORD;
         }
-        let memref = self.argument(Type::memref(&[None], element.ty(), None));
+        let memref = if self.has_arguments {
+            self.given_buffer(slot)?
+        } else {
+            self.argument(Type::memref(&[None], element.ty(), None))
+        };
         let is_read_only = !used.iter().any(|view| self.uses.is_written(view.id));
         for (view, ty) in used.iter().zip(&types) {
             let pointer = self.buffer_variable(view.id, ty.clone(), memref, is_read_only)?;
@@ -175,7 +182,12 @@ impl Raiser<'_> {
         }
         let fields = self.fields(Slot::PushConstants, global)?;
         let scalars = ty.scalars()?;
-        let arguments: Vec<Value> = scalars.iter().map(|it| self.argument(it.0.ty())).collect();
+        let types: Vec<Type> = scalars.iter().map(|it| it.0.ty()).collect();
+        let arguments = if self.has_arguments {
+            self.given_scalars(&types)?
+        } else {
+            types.into_iter().map(|ty| self.argument(ty)).collect()
+        };
         let item = self.variable_holding(ty, &arguments)?;
         Ok((item, vec![Contents::PushConstants { fields, scalars }]))
     }
