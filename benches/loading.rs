@@ -3,10 +3,11 @@
 
 use std::fmt::Write;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gangplank::runtime::raw::offload_types;
-use gangplank::runtime::{Buffer, Device, Input};
+use gangplank::runtime::{Buffer, Device, Input, Program, Result};
 use gangplank::{Options, Target};
 
 use crate::figures::{Goal, Row, Unit};
@@ -20,15 +21,16 @@ pub fn measure() -> Vec<Row> {
     let device = Device::open().unwrap();
     println!("\n{}, median of {ROUNDS}", device.name());
     println!(
-        "{:<28}{:>10}{:>10}{:>10}{:>10}{:>26}",
-        "bundle", "KiB", "load", "unpack", "call", "first call, with pipeline"
+        "{:<28}{:>10}{:>10}{:>10}{:>26}",
+        "bundle", "load", "unpack", "call", "first call, with pipeline"
     );
 
     let small = gangplank::compile(TUTORIAL).unwrap();
     let x = device.buffer(&[1.0f32; 64]).unwrap();
     let y = device.zeroed::<f32>(64).unwrap();
     let saxpy = || vec![1.0f32.into(), (&x).into(), (&y).into()];
-    let small_time = cost(&device, "two offloads", &small, ["saxpy"; 2], &saxpy);
+    let load = || device.load(&small);
+    let small_time = cost(&device, "two offloads", &load, ["saxpy"; 2], &saxpy);
     assert_eq!(y.read().unwrap(), [2.0 * ROUNDS as f32; 64]);
 
     let every_preset = Target::PRESETS
@@ -37,14 +39,25 @@ pub fn measure() -> Vec<Row> {
     let large = every_preset.strip(true).compile(&launchers(1000)).unwrap();
     let matrices: [Buffer<f32>; 3] = [(); 3].map(|()| device.zeroed(64 * 64).unwrap());
     let product = || matrices.iter().map(Input::from).collect();
-    let large_time = cost(&device, "1,000 kernels", &large, ["f500", "k500"], &product);
+    let large: Arc<[u8]> = large.into();
+    let names = ["f500", "k500"];
+    let load = || device.load_owned(large.clone());
+    let owned_time = cost(&device, "1,000 kernels, owned", &load, names, &product);
+    let load = || device.load(&large);
+    let copied_time = cost(&device, "1,000 kernels, copied", &load, names, &product);
 
     let row = |(bundle, time): (&str, Duration)| {
         let work = format!("Loading a bundle of {bundle}, and a first call");
         Row::alone(work, Unit::Seconds, time.as_secs_f64()).with_goal(Goal::AtMost(2e-3))
     };
-    let mut rows =
-        Vec::from([("two offloads", small_time), ("1,000 kernels", large_time)].map(row));
+    let times = [
+        ("two offloads", small_time),
+        ("1,000 kernels with `load_owned`", owned_time),
+        ("1,000 kernels with `load`", copied_time),
+    ];
+    let mut rows = Vec::from(times.map(row));
+    let work = "The bundle of 1,000 kernels, for every preset";
+    rows.push(Row::alone(work, Unit::Bytes, large.len() as f64));
     let size = Row::alone(
         "The tutorial's bundle, for every preset",
         Unit::Bytes,
@@ -81,13 +94,13 @@ fn launchers(count: usize) -> String {
 fn cost<'a>(
     device: &Device,
     name: &str,
-    bundle: &[u8],
+    load: &dyn Fn() -> Result<Program>,
     [function, offload]: [&str; 2],
     inputs: &dyn Fn() -> Vec<Input<'a>>,
 ) -> Duration {
     let round = |_| {
         let start = Instant::now();
-        let program = device.load(bundle).unwrap();
+        let program = load().unwrap();
         let load = start.elapsed();
         let unpack = Clock::Wall.time(|| drop(offload_types(&program, offload).unwrap()));
         let [first, later] = [(); 2].map(|()| {
@@ -103,8 +116,7 @@ fn cost<'a>(
         rounds.sort_by_key(|times| times[column]);
         rounds[ROUNDS / 2][column]
     });
-    let size = bundle.len() >> 10;
-    println!("{name:<28}{size:>10}{load:>10.2?}{unpack:>10.2?}{call:>10.2?}{first:>26.2?}");
+    println!("{name:<28}{load:>10.2?}{unpack:>10.2?}{call:>10.2?}{first:>26.2?}");
     load + unpack + call
 }
 

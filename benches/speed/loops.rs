@@ -50,6 +50,10 @@ impl Loops {
             results: Vec::new(),
         }
     }
+
+    pub fn launches(&self) -> u64 {
+        self.interpreter.stats().launches
+    }
 }
 
 impl Contender for Loops {

@@ -69,6 +69,8 @@ fn calls(track: &Track) -> Vec<Row> {
     /// One call is too short to time by itself.
     const CALLS: u32 = 10;
     let problem = problems::tiny_saxpy(LAUNCHES);
+    // The library has no statistics, so the launches of the same text are counted here.
+    track.load(&problem, LAUNCHES, Settings::default()).unwrap();
     let mut ours = Calls::load(track.adapter, &problem);
     ours.run(LAUNCHES);
     problem.check(&mut ours).unwrap();

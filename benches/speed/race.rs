@@ -40,6 +40,10 @@ impl Track<'_> {
     pub fn load(&self, problem: &Problem, rounds: u32, settings: Settings) -> Ours {
         let mut ours = Loops::load(self.adapter, problem, settings);
         ours.run(rounds);
+        assert!(
+            ours.launches() >= rounds.into(),
+            "the compiler has merged the rounds, so their time would not be a round's"
+        );
         problem
             .check(&mut ours)
             .inspect_err(|fault| eprintln!("  Gangplank is wrong: {fault}"))

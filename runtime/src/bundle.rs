@@ -43,7 +43,7 @@ pub fn load_bundle(bundle: &Bundle, device: &Device, choice: Choice) -> Result<E
             match Executable::load(program, device) {
                 Ok(mut executable) => {
                     if let Some(units) = rest {
-                        executable.draw_on(units.into_owned());
+                        executable.draw_on(units);
                     }
                     return Ok(if choice.untrusted {
                         executable.distrust()

@@ -52,7 +52,7 @@ pub struct Executable {
     numbers: FxHashMap<Arc<str>, OffloadId>,
     kernels: Vec<LoadedKernel>,
     /// The offloads of a bundle, of which only some may be loaded.
-    units: Option<Units<'static>>,
+    units: Option<Units>,
     /// By offload, while launches are recorded.
     recordings: Option<Vec<Option<Recording>>>,
     // The rest is kept between launches only so that a launch allocates nothing.

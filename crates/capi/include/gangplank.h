@@ -97,10 +97,14 @@ typedef struct gangplank_program gangplank_program;
 enum {
   /* Takes only code that goes through naga, which validates each kernel and checks its accesses. Without it, code may
    * go to the driver as it is, so the bundle must be trusted as a shared library is. */
-  GANGPLANK_LOAD_UNTRUSTED = 1
+  GANGPLANK_LOAD_UNTRUSTED = 1,
+  /* Promises that the bytes stay as they are until the program is freed. Its kernels then need not be copied, which is
+   * quicker for a large bundle. */
+  GANGPLANK_LOAD_BORROWED = 2
 };
 
-/* Loads the best code in a bundle that the device can run. The bytes are not needed afterwards. */
+/* Loads the best code in a bundle that the device can run. Unless they are borrowed, the bytes are not needed
+ * afterwards. */
 gangplank_status gangplank_program_load(const gangplank_device *device, const void *bundle, size_t size, uint32_t flags,
                                         gangplank_program **program);
 

@@ -12,6 +12,7 @@ use crate::scalar::Scalar;
 use crate::status::{Status, c_string, guard};
 
 const LOAD_UNTRUSTED: u32 = 1;
+const LOAD_BORROWED: u32 = 2;
 
 pub struct NamedProgram {
     pub program: Program,
@@ -38,11 +39,13 @@ pub unsafe extern "C" fn gangplank_program_load(
 ) -> Status {
     pointer::create(program, "program", || {
         let device = &required(device, "device")?.device;
-        // SAFETY: the crate's contract.
-        let bundle = unsafe { pointer::slice(bundle.cast(), size, "bundle") }?;
+        // SAFETY: the crate's contract. The slice outlives this call only under `LOAD_BORROWED`,
+        // with which the caller promises that the bytes do.
+        let bundle: &'static [u8] = unsafe { pointer::slice(bundle.cast(), size, "bundle") }?;
         let program = match flags {
             0 => device.load(bundle),
-            LOAD_UNTRUSTED => device.load_untrusted(bundle),
+            LOAD_BORROWED => device.load_owned(bundle),
+            _ if flags & !LOAD_BORROWED == LOAD_UNTRUSTED => device.load_untrusted(bundle),
             _ => Err(Error::Argument(format!(
                 "this release does not know the flags {flags:#x}"
             ))),

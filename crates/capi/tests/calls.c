@@ -68,7 +68,7 @@ static void mistakes(void) {
 int main(void) {
   size_t size = fread(bundle, 1, sizeof bundle, stdin);
   EXPECT(gangplank_device_open("vulkan", &device) == GANGPLANK_OK);
-  EXPECT(gangplank_program_load(device, bundle, size, 0, &program) == GANGPLANK_OK);
+  EXPECT(gangplank_program_load(device, bundle, size, GANGPLANK_LOAD_BORROWED, &program) == GANGPLANK_OK);
   EXPECT(strcmp(gangplank_function_name(program, 2), "weigh") == 0);
   EXPECT(strcmp(gangplank_function_signature(program, 2), "(memref<?xi32>) -> i32") == 0);
   EXPECT(gangplank_function_name(program, gangplank_function_count(program)) == NULL);

@@ -28,7 +28,7 @@ static void loading(void) {
   FAILS(gangplank_program_load(device, bundle, size - 1, 0, &program), GANGPLANK_ERROR_BUNDLE, "damaged");
   EXPECT(program == NULL);
   FAILS(gangplank_program_load(device, NULL, size, 0, &program), GANGPLANK_ERROR_ARGUMENT, "`bundle` is null");
-  FAILS(gangplank_program_load(device, bundle, size, 2, &program), GANGPLANK_ERROR_ARGUMENT, "flags");
+  FAILS(gangplank_program_load(device, bundle, size, 4, &program), GANGPLANK_ERROR_ARGUMENT, "flags");
   EXPECT(gangplank_program_load(device, bundle, size, GANGPLANK_LOAD_UNTRUSTED, &program) == GANGPLANK_OK);
 }
 

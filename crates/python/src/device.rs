@@ -53,7 +53,7 @@ impl Device {
         let device = self.0.clone();
         let load = move |_: &_| {
             let name = target.as_deref();
-            raw_load(&device, &bundle, Choice { name, untrusted })
+            raw_load(&device, bundle, Choice { name, untrusted })
         };
         let program = worker::run(py, load)?.map_err(from_runtime)?;
         Ok(Program(Detached::new(Arc::new(program))))

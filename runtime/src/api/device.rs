@@ -153,7 +153,13 @@ impl Device {
     /// On Vulkan the code goes to the driver as it is, so the bundle must be trusted as a shared
     /// library is. For any other, see [`Device::load_untrusted`].
     pub fn load(&self, bundle: &[u8]) -> Result<Program> {
-        self.load_with(bundle, Choice::default())
+        self.load_with(&Bundle::read(bundle)?, Choice::default())
+    }
+
+    /// Like [`Device::load`], but the program keeps `bundle` instead of copying its kernels, which
+    /// is quicker for a large one. It takes what `include_bytes!` or `std::fs::read` gives.
+    pub fn load_owned(&self, bundle: impl AsRef<[u8]> + Send + 'static) -> Result<Program> {
+        raw_load(self, bundle, Choice::default())
     }
 
     /// Like [`Device::load`], but naga validates each kernel and checks its accesses, as it does a
@@ -161,7 +167,7 @@ impl Device {
     /// Its host code may allocate at most 4 GiB.
     pub fn load_untrusted(&self, bundle: &[u8]) -> Result<Program> {
         self.load_with(
-            bundle,
+            &Bundle::read(bundle)?,
             Choice {
                 untrusted: true,
                 ..Choice::default()
@@ -169,10 +175,9 @@ impl Device {
         )
     }
 
-    fn load_with(&self, bundle: &[u8], choice: Choice) -> Result<Program> {
-        let bundle = Bundle::read(bundle)?;
+    fn load_with(&self, bundle: &Bundle, choice: Choice) -> Result<Program> {
         let executable =
-            self.with(|state| load_bundle(&bundle, state.memory.device_mut()?, choice))?;
+            self.with(|state| load_bundle(bundle, state.memory.device_mut()?, choice))?;
         let code = bundle.host_code()?;
         Ok(Program::new(
             self.clone(),
@@ -243,8 +248,9 @@ impl Device {
     }
 }
 
-pub fn raw_load(device: &Device, bundle: &[u8], choice: Choice) -> Result<Program> {
-    device.load_with(bundle, choice)
+pub fn raw_load(device: &Device, bundle: impl AsRef<[u8]> + Send + 'static, choice: Choice) -> Result<Program> {
+    let bytes = bytes::Bytes::from_owner(bundle);
+    device.load_with(&Bundle::read_shared(&bytes)?, choice)
 }
 
 /// All that the device can do.

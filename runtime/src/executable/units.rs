@@ -10,7 +10,7 @@ use crate::error::Result;
 
 impl Executable {
     /// Has [`Executable::find`] look in `units` for an offload that isn't loaded.
-    pub(crate) fn draw_on(&mut self, units: Units<'static>) {
+    pub(crate) fn draw_on(&mut self, units: Units) {
         self.units = Some(units);
     }
 

@@ -32,3 +32,23 @@ func.func @remarks(%x: memref<400x400xf32>, %v: f32) -> f32 {
   }
   return %sum : f32
 }
+
+func.func private @double(%x: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  affine.parallel (%i) = (0) to (%n) {
+    %old = affine.load %x[%i] : memref<?xf32>
+    %new = arith.addf %old, %old : f32
+    affine.store %new, %x[%i] : memref<?xf32>
+  }
+  return
+}
+
+// A loop that is there to time a function launches it each time.
+func.func @timed(%x: memref<?xf32>) {
+  // CHECK: :[[@LINE+1]]:3: remark: loop stays on the host: it repeats the same launches
+  affine.for %round = 0 to 100 {
+    func.call @double(%x) : (memref<?xf32>) -> ()
+  }
+  return
+}

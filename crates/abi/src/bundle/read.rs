@@ -1,8 +1,8 @@
 //! Reading a bundle. Memory and time stay bounded, whatever it holds.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,7 +20,9 @@ use crate::{Program, Workarounds};
 /// asked for.
 pub struct Bundle<'a> {
     files: Files<'a>,
-    index: Vec<Entry>,
+    index: Arc<[Entry]>,
+    /// The compressed units, which may outlive the bundle.
+    code: OnceLock<Bytes>,
     host: Option<String>,
     globals: Vec<String>,
     pub version: u32,
@@ -78,13 +80,14 @@ impl<'a> Bundle<'a> {
             }
         }
         let source = manifest.program.map(|name| files.get(&name)).transpose()?;
-        let index = match manifest.version {
+        let index: Vec<Entry> = match manifest.version {
             1 => Vec::new(),
             _ => postcard::from_bytes(files.get(INDEX)?).map_err(malformed(INDEX))?,
         };
         Ok(Self {
             files,
-            index,
+            index: index.into(),
+            code: OnceLock::new(),
             host: manifest.host,
             globals: manifest.globals,
             version: manifest.version,
@@ -93,6 +96,15 @@ impl<'a> Bundle<'a> {
             builds,
             newer_builds,
         })
+    }
+
+    /// Like [`Bundle::read`], but its units keep a share in `bytes`, and not a copy.
+    pub fn read_shared(bytes: &'a Bytes) -> Result<Self, Error> {
+        let mut bundle = Self::read(bytes)?;
+        if let Ok(code) = bundle.files.get(CODE) {
+            bundle.code = bytes.slice_ref(code).into();
+        }
+        Ok(bundle)
     }
 
     /// The plans and code of one of [`Bundle::builds`]. Whether they agree with each other is the
@@ -106,7 +118,7 @@ impl<'a> Bundle<'a> {
 
     /// Enough of [`Bundle::program`] to tell whether a device can run it, and where to find the
     /// rest, if there is any.
-    pub fn start_of(&self, build: &Build) -> Result<(Program, Option<Units<'_>>), Error> {
+    pub fn start_of(&self, build: &Build) -> Result<(Program, Option<Units>), Error> {
         if build.plan.is_some() {
             return Ok((self.program(build)?, None));
         }
@@ -115,10 +127,12 @@ impl<'a> Bundle<'a> {
         Ok((units.unpack(witnesses)?, Some(units)))
     }
 
-    fn units(&self, build: &Build) -> Result<Units<'_>, Error> {
+    fn units(&self, build: &Build) -> Result<Units, Error> {
+        let code = self.files.get(CODE)?;
+        let packed = self.code.get_or_init(|| Bytes::copy_from_slice(code));
         Ok(Units {
-            index: Cow::Borrowed(&self.index),
-            packed: Cow::Borrowed(self.files.get(CODE)?),
+            index: self.index.clone(),
+            packed: packed.clone(),
             column: build.column as usize,
             target: build.target.clone(),
         })

@@ -4,8 +4,8 @@
 //! unpacks only the units that it launches, so loading a large bundle takes hardly longer than a
 //! small one.
 
-use std::borrow::Cow;
 use std::io::{Read, Write};
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::bufread::DeflateDecoder;
@@ -74,22 +74,14 @@ impl Unit<'_> {
 
 /// The units of one build, not yet unpacked.
 #[derive(Clone)]
-pub struct Units<'a> {
-    pub(super) index: Cow<'a, [Entry]>,
-    pub(super) packed: Cow<'a, [u8]>,
+pub struct Units {
+    pub(super) index: Arc<[Entry]>,
+    pub(super) packed: bytes::Bytes,
     pub(super) column: usize,
     pub target: Target,
 }
 
-impl Units<'_> {
-    pub fn into_owned(self) -> Units<'static> {
-        Units {
-            index: self.index.into_owned().into(),
-            packed: self.packed.into_owned().into(),
-            ..self
-        }
-    }
-
+impl Units {
     /// The name of each offload, with the number of its unit.
     pub fn offloads(&self) -> impl Iterator<Item = (usize, &str)> {
         let entries = self.index.iter().enumerate();

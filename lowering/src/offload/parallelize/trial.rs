@@ -50,16 +50,29 @@ pub(super) fn admit(ir: &Ir, nest: Op, symbols: &mut SymbolTable) -> Result<(), 
             "its iterations can't be counted before it runs",
         ));
     }
+    let size = inlined_size(ir, nest, symbols);
+    let is_small = matches!(size, Ok(..=MAX_OPS));
     let variable = ir.arguments(ir.body(nest))[0];
     // Such a loop is often there to be timed.
-    if !ir.is_used(variable) && ir.any_inside(nest, |op| is_parallel(ir, op)) {
+    if !ir.is_used(variable) && holds_parallel_loop(ir, nest, is_small, symbols) {
         return Err(Reason::new("it repeats the same launches"));
     }
-    match inlined_size(ir, nest, symbols) {
-        Ok(..=MAX_OPS) if depth(ir, nest) <= MAX_DEPTH => Ok(()),
+    match size {
+        Ok(_) if is_small && depth(ir, nest) <= MAX_DEPTH => Ok(()),
         Ok(_) => Err(Reason::new("it is too large to analyse")),
         Err(error) => Err(Reason::at("device code can't make the call", error.loc)),
     }
+}
+
+/// `follows_calls` is only for an `op` whose calls are known to end.
+fn holds_parallel_loop(ir: &Ir, op: Op, follows_calls: bool, symbols: &mut SymbolTable) -> bool {
+    ir.any_inside(op, |inner| {
+        if !follows_calls || ir.kind(inner) != func::CALL {
+            return is_parallel(ir, inner);
+        }
+        let callee = symbols.resolve(ir, inner, "callee");
+        callee.is_some_and(|callee| holds_parallel_loop(ir, callee, true, symbols))
+    })
 }
 
 fn depth(ir: &Ir, op: Op) -> usize {
