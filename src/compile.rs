@@ -197,7 +197,7 @@ impl Options {
         device: Option<&Target>,
     ) -> Result<Bundled, Error> {
         let source = gangplank_shader::source(name, code);
-        let raise = |_: &Source| gangplank_shader::raise(code, None, &self.constants);
+        let raise = |_: &Source| gangplank_shader::kept::raise(code, None, &self.constants);
         self.bundle_module(&source, device, raise)
     }
 

@@ -62,6 +62,11 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let groups = Case::all(&options.job, &inputs, options.sweep.as_ref())?;
     if let Some(path) = &options.chart {
         files::check_output(path)?;
+        if path.extension().is_some() && !files::has_extension(path, &["svg"]) {
+            return Err(Failure::Usage(
+                "a chart is an SVG file, so name it .svg".into(),
+            ));
+        }
     }
     let baseline = options.baselines.open()?;
     let destination = options.baselines.destination()?;

@@ -73,7 +73,7 @@ impl ShaderOptions {
         if file.is_shader() {
             let source = gangplank_shader::source(&file.name, &file.bytes);
             let raised =
-                gangplank_shader::raise(&file.bytes, self.entry.as_deref(), &self.constant);
+                gangplank_shader::kept::raise(&file.bytes, self.entry.as_deref(), &self.constant);
             let module = raised.locate(&source)?;
             return Ok((source, module));
         }

@@ -17,6 +17,11 @@ use crate::Failure;
 /// The files that the command has read, which no output may replace.
 static INPUTS: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let own = path.extension().unwrap_or_default();
+    extensions.iter().any(|it| own.eq_ignore_ascii_case(it))
+}
+
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -106,6 +111,11 @@ impl InputFile {
         }
         let Self { name, bytes } = self;
         refuse_bytecode(bytes).locate(&Source::new(name, ""))?;
+        if has_extension(name.as_ref(), &["comp", "glsl"]) && !is_binary(bytes) {
+            return Err(self.failure(
+                "this is GLSL, so make a binary first: glslangValidator -V FILE -o shader.spv",
+            ));
+        }
         if is_binary(bytes) {
             let Module { ir, root } = deserialize(bytes).map_err(|cause| self.failure(cause))?;
             let text = gangplank_frontend::print(&ir, root, &PrintOptions::default());

@@ -146,7 +146,13 @@ impl JobOptions {
         } else {
             self.compile(file, device)?
         };
-        let call = session.bind(entry, &Given(&self.call.input))?;
+        let inputs = Given(&self.call.input);
+        if self.call.grid.is_some()
+            && let Some(call) = session.bind_shader(&self.selection()?, &inputs)?
+        {
+            return Ok((session, call));
+        }
+        let call = session.bind(entry, &inputs)?;
         Ok((session, call))
     }
 
@@ -223,15 +229,16 @@ impl JobOptions {
         device: Option<Device>,
     ) -> Result<(Session, Call), Failure> {
         let InputFile { name, bytes } = file;
+        let settings = self.settings(device.as_ref())?;
+        let inputs = Given(&self.call.input);
+        let loaded =
+            Session::from_shader(name, bytes, device, settings, &self.selection()?, &inputs)?;
+        // This comes second, so that a run with no options lists what the shader takes.
         if self.call.grid.is_none() {
             let problem = format!("{name} is a shader, so it needs --grid");
             return Err(Failure::Usage(problem));
         }
-        let settings = self.settings(device.as_ref())?;
-        let inputs = Given(&self.call.input);
-        let loaded =
-            Session::from_shader(name, bytes, device, settings, &self.selection()?, &inputs);
-        Ok(loaded?)
+        Ok(loaded)
     }
 
     fn selection(&self) -> Result<Selection, Failure> {

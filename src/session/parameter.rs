@@ -63,7 +63,10 @@ impl Parameter {
     /// Fails with the way in which `array` doesn't suit it.
     pub fn check(&self, array: &Array) -> Result<(), String> {
         let Self { dtype, shape, .. } = self;
-        let hint = if array.dtype != *dtype && Some(array.dtype) != self.other_dtype() {
+        let is_picture = matches!(shape, Shape::Image { .. }) && array.dtype.kind == Kind::Unsigned;
+        let hint = if is_picture && array.dtype.bytes == 1 && dtype.kind == Kind::Float {
+            &format!("; white is 1, so convert it with `(x / 255).astype('{dtype}')`")
+        } else if array.dtype != *dtype && Some(array.dtype) != self.other_dtype() {
             &format!("; convert it with `.astype('{dtype}')`")
         } else if shape.admits(&array.shape) {
             return Ok(());
@@ -106,6 +109,8 @@ pub enum Shape {
         count: Option<u64>,
         numbers: u64,
         is_padded: bool,
+        /// The sizes of an element that is a matrix.
+        matrix: Option<[u64; 2]>,
     },
     /// Texels along each of `axes`, and then their channels, unless there is just one. `None` is
     /// from one to four.
@@ -135,7 +140,14 @@ impl Shape {
                 count,
                 numbers,
                 is_padded,
+                matrix,
             } => {
+                // The transpose has as many numbers, in another order.
+                if matrix.is_some_and(|[outer, inner]| {
+                    outer != inner && shape.ends_with(&[inner, outer])
+                }) {
+                    return false;
+                }
                 let product = |sizes: &[u64]| {
                     sizes
                         .iter()
@@ -170,11 +182,16 @@ impl fmt::Display for Shape {
                 .into_iter()
                 .chain(sizes.iter().map(u64::to_string))
                 .collect(),
-            Self::Elements { count, numbers, .. } => [count, Some(numbers)]
-                .into_iter()
-                .filter(|&size| size != Some(1))
-                .map(size)
-                .collect(),
+            Self::Elements {
+                count,
+                numbers,
+                matrix,
+                ..
+            } => {
+                let [outer, inner] = matrix.unwrap_or([1, numbers]);
+                let sizes = [count, Some(outer), Some(inner)].into_iter();
+                sizes.filter(|&size| size != Some(1)).map(size).collect()
+            }
             Self::Image { axes, channels } => {
                 let names = &["depth", "height", "width"][3 - axes..];
                 let channels = channels.map_or("1 to 4".to_owned(), |it| it.to_string());

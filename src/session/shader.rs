@@ -52,6 +52,16 @@ impl Session {
         let call = launch.bind(&session)?;
         Ok((session, call))
     }
+
+    /// The launch of the shader that a bundle was compiled from, if it keeps one.
+    pub fn bind_shader(&self, selection: &Selection, inputs: &dyn Inputs) -> Result<Option<Call>> {
+        let interface = gangplank_shader::kept::interface(&self.module, selection.name.as_deref());
+        let Some(interface) = interface.locate(&self.source)? else {
+            return Ok(None);
+        };
+        let launch = Launch::new(&interface, &[], selection, inputs).locate(&self.source)?;
+        launch.bind(self).map(Some)
+    }
 }
 
 fn refusal(message: String) -> Diagnostic {
@@ -123,6 +133,7 @@ fn field_shape(field: &Field) -> Shape {
         count: field.count.map(u64::from),
         numbers: field.numbers_per_element() as u64,
         is_padded: field.is_padded(),
+        matrix: field.matrix.map(|sizes| sizes.map(u64::from)),
     }
 }
 

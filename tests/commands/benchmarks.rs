@@ -122,6 +122,7 @@ fn recorded_times_decide_the_exit_status() {
         let times = &mut saved["entries"][0]["times"];
         times["compiling"] = Value::Null;
         times["run"]["median"] = json!(seconds);
+        times["run"]["min"] = json!(seconds);
         times["run"]["samples"] = json!(vec![seconds; 6]);
         std::fs::write(&index, saved.to_string()).unwrap();
         let run = outcome(&mut folder.command(&format!("{line} --baseline ./old --as-recorded")));

@@ -145,6 +145,10 @@ fn a_driver_shows_its_machine_code_without_a_card() {
         let mut command = folder.command(&format!("inspect {file} --machine-code --chip navi21"));
         crate::support::output(command.env_remove("VK_ICD_FILENAMES")).unwrap()
     };
+    let mut unknown = folder.command("inspect saxpy.mlir --machine-code --chip rx6800");
+    let refusal = unknown.env_remove("VK_ICD_FILENAMES").output().unwrap();
+    assert_eq!(refusal.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("knows no chip `rx6800`"));
     let scratch = |listing: &str| {
         let values = listing
             .lines()

@@ -320,8 +320,13 @@ fn a_shader_in_a_bundle_is_an_offload() {
     let folder = Folder::with(&[("scale.wgsl", SCALE)]);
     let compile = "compile scale.wgsl -o scale.gpk --constant";
     folder.prints(&format!("{compile} block=2 --target desktop"));
-    let run = "run scale.gpk --device vulkan --grid 1 --input 1,2,3 --input 1:5 --output -";
+    let run = "run scale.gpk --device vulkan --grid 1 --input factor=5 --input 1,2,3 --output -";
     assert_eq!(folder.prints(run), "[5.0, 10.0, 3.0]\n");
+    let described = folder.prints("inspect scale.gpk");
+    assert!(
+        described.contains("grid_z: i64, values: memref<?xf32>, factor: "),
+        "{described}"
+    );
     folder.refuses(&format!("{compile} blok=2"), 1, &["did you mean 'block'"]);
     folder.refuses(&format!("{compile} block=-2"), 1, &["`block`", "`-2`"]);
 }
@@ -362,4 +367,63 @@ fn blocks_that_pass_data_get_coherent_buffers_or_a_refusal() {
         // Without the word, a barrier orders only its own block, which every language can do.
         glsl(&text.replace("coherent", "")).prints(&line);
     }
+}
+
+#[test]
+fn a_bundle_takes_and_gives_pictures_as_its_shader_does() {
+    let text = b"@group(0) @binding(0) var image: texture_storage_2d<rgba8unorm, read_write>;
+        @compute @workgroup_size(1) fn main() {
+          textureStore(image, vec2(0), textureLoad(image, vec2(0)).gbra);
+        }";
+    let folder = Folder::with(&[("turn.wgsl", text)]);
+    folder.prints("compile turn.wgsl --target desktop -o turn.gpk");
+    let run = "run turn.gpk --device vulkan --grid 1";
+    folder.prints(&format!(
+        "{run} --input 1x1x4:10,20,30,40 --output once.png"
+    ));
+    let twice = folder.prints(&format!("{run} --input once.png --output -"));
+    assert_eq!(twice, "[[[30, 10, 20, 40]]]\n");
+    let line = format!("{run} --input once.png --output twice.jpg");
+    folder.refuses(&line, 1, &["pictures are PNG"]);
+}
+
+#[test]
+fn subgroups_are_written_as_browsers_demand() {
+    let text = b"enable subgroups;
+        @group(0) @binding(0) var<storage, read_write> elected: array<u32>;
+        @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {
+          if i > 0 { elected[i] = u32(subgroupElect()); }
+        }";
+    let folder = Folder::with(&[("elect.wgsl", text)]);
+    for device in ["vulkan", "gl"] {
+        let line = format!("run elect.wgsl --device {device} --grid 1 --input 4:0 --output -");
+        assert_eq!(folder.prints(&line), "[0, 1, 0, 0]\n");
+    }
+}
+
+#[test]
+fn a_transposed_matrix_is_refused() {
+    let text = b"@group(0) @binding(0) var<storage, read_write> m: mat2x3<f32>;
+        @compute @workgroup_size(1) fn main() { m[1][0] = 7; }";
+    let folder = Folder::with(&[("m.wgsl", text)]);
+    folder.refuses(
+        "run m.wgsl --device cpu",
+        1,
+        &["m: float32 of shape (2, 3)"],
+    );
+    let run = "run m.wgsl --device cpu --grid 1 --output - --input";
+    let printed = folder.prints(&format!("{run} 2x3:0"));
+    assert_eq!(printed, "[[0.0, 0.0, 0.0], [7.0, 0.0, 0.0]]\n");
+    folder.refuses(&format!("{run} 3x2:0"), 1, &["(2, 3) is needed"]);
+}
+
+#[test]
+fn a_shader_has_the_work_of_its_grid() {
+    let folder = Folder::with(&[("scale.wgsl", SCALE)]);
+    let printed =
+        folder.prints("run scale.wgsl --device vulkan --grid 2 --input 1000:1 --input 2 --stats -");
+    let stats: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    // Each of 128 threads reads and writes an element, and all read the factor.
+    assert_eq!(stats["lines"][0]["bytes"], 2 * 128 * 4 + 4);
+    assert_eq!(stats["lines"][0]["operations"][0], 128);
 }

@@ -9,6 +9,7 @@
 
 mod binary;
 pub mod interface;
+pub mod kept;
 mod raise;
 mod types;
 mod uses;
@@ -145,7 +146,7 @@ impl Shader {
                 (Cow::Borrowed(words), by_id.collect())
             }
             #[cfg(feature = "wgsl")]
-            Code::Wgsl(wgsl) => (wgsl.to_spirv(entry, given, &self.text)?.into(), Vec::new()),
+            Code::Wgsl(wgsl) => (wgsl.to_spirv(entry, given)?.into(), Vec::new()),
         };
         let interface = self.raise_words(module, &words, entry, &by_id, Extent::Whole)?;
         // Raising leaves the types of operands, and dominance, for the verifier to check.
@@ -194,6 +195,15 @@ pub fn raise(bytes: &[u8], entry: Option<&str>, constants: &[(String, String)]) 
         let error = refusal(format!("it has no constant `{name}`"));
         return Err(error.with_suggestion(name, known.iter().map(String::as_str)));
     }
+    let mut module = new_module();
+    for (entry, declared) in entries.into_iter().zip(&declared) {
+        shader.raise(&mut module, entry, &values(declared, constants)?)?;
+    }
+    Ok(module)
+}
+
+/// The bits of each `declared` constant that has a text among `constants`.
+fn values(declared: &[Constant], constants: &[(String, String)]) -> Result<Vec<Option<u64>>> {
     let value = |constant: &Constant| {
         let names = constant.names();
         match constants.iter().rfind(|given| names.contains(&given.0)) {
@@ -209,12 +219,7 @@ pub fn raise(bytes: &[u8], entry: Option<&str>, constants: &[(String, String)]) 
             ))),
         }
     };
-    let mut module = new_module();
-    for (entry, declared) in entries.into_iter().zip(&declared) {
-        let values = declared.iter().map(value).collect::<Result<Vec<_>>>()?;
-        shader.raise(&mut module, entry, &values)?;
-    }
-    Ok(module)
+    declared.iter().map(value).collect()
 }
 
 /// Makes the entry point of the same name the body of `kernel`, whose memref arguments are its

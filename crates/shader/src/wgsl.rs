@@ -17,20 +17,30 @@ use naga::{
 use crate::interface::{Constant, Number, NumberKind};
 use crate::refusal;
 
-/// A valid module.
-pub struct Wgsl(Module);
+/// The one subgroup function of WGSL that naga lacks. It goes last, where it moves no line.
+const ELECT: &str = "\nfn subgroupElect() -> bool { return subgroupExclusiveAdd(1u) == 0u; }";
+
+pub struct Wgsl {
+    /// It is valid.
+    module: Module,
+    /// As naga read it.
+    text: String,
+}
 
 impl Wgsl {
     pub fn read(text: &str) -> Result<Self> {
-        let mut module = guarded(|| naga::front::wgsl::parse_str(text))?
-            .map_err(|error| located(error.message().to_owned(), error.labels()))?;
+        let mut text = text.to_owned();
+        if text.contains("subgroupElect") && !text.contains("fn subgroupElect") {
+            text += ELECT;
+        }
+        let mut module = parse(&mut text)?;
         validate(&module)?;
         store_uniforms_plainly(&mut module);
-        Ok(Self(module))
+        Ok(Self { module, text })
     }
 
     pub fn entry_points(&self) -> Vec<String> {
-        let all = self.0.entry_points.iter();
+        let all = self.module.entry_points.iter();
         all.filter(|it| it.stage == ShaderStage::Compute)
             .map(|it| it.name.clone())
             .collect()
@@ -39,7 +49,7 @@ impl Wgsl {
     /// The module with only this entry point. Where there are others, what it doesn't use may be
     /// theirs, and is dropped.
     fn only(&self, entry: &str) -> Result<Module> {
-        let mut module = self.0.clone();
+        let mut module = self.module.clone();
         if module.entry_points.len() > 1 {
             module.entry_points.retain(|it| it.name == entry);
             guarded(|| compact(&mut module, KeepUnused::No))?;
@@ -85,7 +95,6 @@ impl Wgsl {
         &self,
         entry: &str,
         values: impl Iterator<Item = (&'a Constant, u64)>,
-        text: &str,
     ) -> Result<Vec<u32>> {
         let value = |(constant, bits): (&Constant, u64)| {
             let Number { kind, bytes } = constant.number;
@@ -111,7 +120,26 @@ impl Wgsl {
                 with_causes(&error)
             ))
         })?;
-        write(&module, &info, text)
+        write(&module, &info, &self.text)
+    }
+}
+
+/// naga has subgroups, but refuses the `enable subgroups` that browsers demand. So where it points
+/// at that word, one that it accepts takes its place.
+fn parse(text: &mut String) -> Result<Module> {
+    let error = match guarded(|| naga::front::wgsl::parse_str(text))? {
+        Ok(module) => return Ok(module),
+        Err(error) => error,
+    };
+    match error.labels().next().and_then(|(span, _)| span.to_range()) {
+        Some(word)
+            if text.get(word.clone()) == Some("subgroups")
+                && error.message().contains("enable") =>
+        {
+            text.replace_range(word, "f16      ");
+            parse(text)
+        }
+        _ => Err(located(error.message().to_owned(), error.labels())),
     }
 }
 

@@ -29,6 +29,8 @@ pub const FALLBACK: &str = "gangplank.fallback";
 /// On an allocation: the compiler has made it, and seen to it that it fits its memory space and its
 /// accesses. On a kernel: it was raised from a shader, and keeps its own accesses in bounds.
 pub const COMPILER_MADE: &str = "gangplank.compiler_made";
+/// On the offload of a shader: the name of each argument after the grid.
+pub const NAMES: &str = "gangplank.names";
 /// On a kernel: its blocks pass data to each other by plain stores and fences.
 pub const COHERENT: &str = "gangplank.coherent";
 /// On a store, for `run --check`: its variable's name, and the clause that the source lacks for it.

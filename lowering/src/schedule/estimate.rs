@@ -18,9 +18,9 @@
 //! which changes only how.
 
 use gangplank_abi::{BinaryOp, Expr, Input};
-use gangplank_frontend::dialects::{arith, gangplank, gpu};
+use gangplank_frontend::dialects::{arith, func, gangplank, gpu};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Attr, Ir, Op, Result, Type, Value};
+use gangplank_frontend::{Attr, Ir, Mapping, Op, Position, Result, Type, Value};
 use indexmap::IndexMap;
 
 use super::nest::rewrite_regions;
@@ -28,6 +28,8 @@ use crate::analysis::device_code::{block_size, find_in_offloads, grid_size};
 use crate::analysis::ranges::SymbolicRanges;
 use crate::analysis::ranges::linear::mul;
 use crate::analysis::work::Work;
+use crate::transforms::inline::inline_calls;
+use crate::transforms::{canonicalize, lift_cf, mem2reg};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -36,9 +38,6 @@ pub static PASS: Pass = Pass::new(
     Anchor::Module,
     run,
 );
-
-/// The offload of an explicit kernel takes this many sizes before the kernel's own arguments.
-const SIZES: u32 = 6;
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let mut notes: IndexMap<Op, Vec<Attr>> = IndexMap::new();
@@ -67,7 +66,10 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
                 of_launch(ir, offload, launch).map(|work| (launch, work))
             } else {
                 let kernel = symbols.resolve(ir, launch, "kernel");
-                kernel.and_then(|kernel| Some((kernel, of_kernel(ir, kernel)?)))
+                kernel.and_then(|kernel| {
+                    let work = of_tidied(ir, kernel, &mut symbols)?;
+                    Some((kernel, in_offload(ir, offload, kernel, work)))
+                })
             };
             if let Some((op, work)) = found {
                 let note = describe(ir, op, Expr::Const(1), work);
@@ -113,27 +115,52 @@ fn of_launch(ir: &Ir, offload: Op, launch: Op) -> Option<Work> {
     Work::of(ir, offload, launch, threads)
 }
 
-/// In terms of the arguments of its offload.
+/// The analysis follows neither calls nor branches between blocks, of which a raised shader is
+/// made. So it is given a copy of such a kernel without them.
+fn of_tidied(ir: &mut Ir, kernel: Op, symbols: &mut SymbolTable) -> Option<Work> {
+    let has_branches = ir.blocks(ir.region(kernel, 0)).len() > 1;
+    if !has_branches && !ir.any_inside(kernel, |op| ir.kind(op) == func::CALL) {
+        return of_kernel(ir, kernel);
+    }
+    let copy = ir.clone_op(kernel, &mut Mapping::default(), Position::Before(kernel));
+    let tidied = inline_calls(ir, copy, symbols).and_then(|()| lift_cf::run_on(ir, copy));
+    // The kernel's own passes will report what is wrong with it.
+    let work = tidied.ok().and_then(|()| {
+        mem2reg::run_on(ir, copy);
+        canonicalize::run_on(ir, copy);
+        of_kernel(ir, copy)
+    });
+    ir.erase(copy);
+    work
+}
+
 fn of_kernel(ir: &Ir, kernel: Op) -> Option<Work> {
     let along = |axis| mul(&grid_size(ir, kernel, axis), &block_size(ir, kernel, axis));
     let threads = mul(&mul(&along(0), &along(1)), &along(2));
-    let Work { bytes, operations } = Work::of(ir, kernel, kernel, threads)?;
+    Work::of(ir, kernel, kernel, threads)
+}
+
+/// Puts the work of a kernel in terms of its offload, which takes sizes before the kernel's own
+/// arguments: those of the grid, and but for a shader's, those of the block.
+fn in_offload(ir: &Ir, offload: Op, kernel: Op, Work { bytes, operations }: Work) -> Work {
+    let [all, own] = [offload, kernel].map(|op| ir.function_type(op).inputs.len() as u32);
+    let sizes = all - own;
     let in_offload = |expr: Expr| {
         expr.substitute(&|input| {
             Expr::Input(match input {
                 Input::Grid(axis) => Input::Argument(axis),
-                Input::Block(axis) => Input::Argument(SIZES / 2 + axis),
-                Input::Argument(number) => Input::Argument(SIZES + number),
-                Input::Size(number, dimension) => Input::Size(SIZES + number, dimension),
+                Input::Block(axis) => Input::Argument(3 + axis),
+                Input::Argument(number) => Input::Argument(sizes + number),
+                Input::Size(number, dimension) => Input::Size(sizes + number, dimension),
                 // Only later passes ask for the others.
                 other => other,
             })
         })
     };
-    Some(Work {
+    Work {
         bytes: in_offload(bytes),
         operations: operations.map(|counts| counts.map(in_offload)),
-    })
+    }
 }
 
 /// An entry of `gangplank.work`.

@@ -248,7 +248,11 @@ impl Device {
     }
 }
 
-pub fn raw_load(device: &Device, bundle: impl AsRef<[u8]> + Send + 'static, choice: Choice) -> Result<Program> {
+pub fn raw_load(
+    device: &Device,
+    bundle: impl AsRef<[u8]> + Send + 'static,
+    choice: Choice,
+) -> Result<Program> {
     let bytes = bytes::Bytes::from_owner(bundle);
     device.load_with(&Bundle::read_shared(&bytes)?, choice)
 }

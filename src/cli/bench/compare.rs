@@ -49,9 +49,16 @@ impl Change {
     fn new(what: String, [old, new]: [&Spread; 2], estimate: Estimate, threshold: f64) -> Self {
         let Estimate { ratio, interval } = estimate;
         let limit = 1.0 + threshold;
+        // On a crowded machine the rounds can fall into step with the scheduler, so that one program
+        // always waits. Noise only adds time, so a real change shows in the quickest rounds too.
+        let least = 1.0 + threshold / 2.0;
         let verdict = match interval {
-            Some([low, _]) if ratio > limit && low > 1.0 => Verdict::Slower,
-            Some([_, high]) if ratio < 1.0 / limit && high < 1.0 => Verdict::Faster,
+            Some([low, _]) if ratio > limit && low > 1.0 && new.min > least * old.min => {
+                Verdict::Slower
+            }
+            Some([_, high]) if ratio < 1.0 / limit && high < 1.0 && old.min > least * new.min => {
+                Verdict::Faster
+            }
             Some([low, high]) if low >= 1.0 / limit && high <= limit => Verdict::Same,
             _ => Verdict::Unclear,
         };
@@ -70,7 +77,9 @@ impl Change {
 /// Whether it is sure that some time has grown by more than the threshold, or that none has.
 pub fn is_settled(changes: &[Change], threshold: f64) -> bool {
     let limit = 1.0 + threshold;
-    let is_over = |change: &Change| change.interval.is_some_and(|[low, _]| low > limit);
+    let is_over = |change: &Change| {
+        change.verdict == Verdict::Slower && change.interval.is_some_and(|[low, _]| low > limit)
+    };
     let is_under = |change: &Change| change.interval.is_some_and(|[_, high]| high <= limit);
     changes.iter().any(is_over) || changes.iter().all(is_under)
 }

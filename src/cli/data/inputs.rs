@@ -68,6 +68,8 @@ fn read_input(input: &OsStr, parameter: &Parameter) -> Result<Array, String> {
         .map_err(|cause| format!("the input for {title} is neither numbers nor a file: {cause}"))?;
     let array = if picture::is_png(&file) {
         picture::read(&file, parameter)
+    } else if files::has_extension(input.as_ref(), picture::OTHER_FORMATS) {
+        Err("save the picture as a PNG file".into())
     } else {
         npy::read(file)
     };

@@ -48,6 +48,10 @@ impl Outputs {
                 refuse(format!("the output `{}` is one too many", path.display()))
             })?;
             files::check_output(path)?;
+            if files::has_extension(path, picture::OTHER_FORMATS) {
+                let problem = format!("can't write {}: pictures are PNG files", path.display());
+                return Err(Failure::error(problem));
+            }
             outputs.push((number, path.to_owned()));
         }
         Ok(Self(outputs))
@@ -74,7 +78,7 @@ impl Outputs {
             .zip(arrays)
             .partition(|(path, _)| files::is_standard_stream(path));
         let encode = |(path, array): (&PathBuf, &Array)| {
-            if !picture::names_png(path) {
+            if !files::has_extension(path, &["png"]) {
                 return Ok(npy::write(array));
             }
             picture::write(array)

@@ -4,7 +4,6 @@
 //! converted.
 
 use std::io::Cursor;
-use std::path::Path;
 
 use gangplank::session::array::tuple;
 use gangplank::session::{Array, Dtype, Kind, Parameter, Shape};
@@ -18,10 +17,8 @@ pub fn is_png(bytes: &[u8]) -> bool {
     bytes.starts_with(SIGNATURE)
 }
 
-pub fn names_png(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
-}
+/// The extensions of the pictures that are neither read nor written.
+pub const OTHER_FORMATS: &[&str] = &["bmp", "exr", "gif", "jpeg", "jpg", "tif", "tiff", "webp"];
 
 /// The picture in the type of `parameter`. An image gets the channels that it wants, and any other
 /// parameter gets those of the file.

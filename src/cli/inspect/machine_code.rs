@@ -1,5 +1,7 @@
 //! `inspect --machine-code`.
 
+use std::process::Command;
+
 use gangplank::Locate;
 use gangplank::driver::{self, Compiler};
 use gangplank::session::tuning::device_name;
@@ -56,9 +58,18 @@ impl Options {
     }
 
     fn adapter(&self) -> Result<Adapter, Failure> {
-        if self.chip.is_none() {
+        let Some(chip) = &self.chip else {
             let adapter = Adapter::select(&self.device)?;
             return adapter.ok_or_else(|| untold("no GPU driver was found"));
+        };
+        // RADV aborts on a name that it doesn't know, so another process finds that out.
+        let trial =
+            std::env::current_exe().and_then(|own| Command::new(own).arg("devices").output());
+        if trial.is_ok_and(|trial| trial.status.code().is_none()) {
+            return Err(Failure::error(format!(
+                "this release of Mesa knows no chip `{chip}`\nhelp: its names include polaris10, \
+                 vega10, navi10 and navi21, and then gfx1100, which later releases call navi31"
+            )));
         }
         let adapter = Adapter::select(NO_CARD).ok().flatten();
         adapter.ok_or_else(|| {

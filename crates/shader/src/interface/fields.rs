@@ -17,7 +17,9 @@ pub struct Field {
     pub number: Number,
     /// `None` for an array of any length.
     pub count: Option<u32>,
-    offset: usize,
+    /// If an element is a matrix, its two sizes in the order of memory.
+    pub matrix: Option<[u32; 2]>,
+    pub(crate) offset: usize,
     pub(crate) stride: usize,
     /// The bytes of an element that are not padding.
     runs: Vec<Range<usize>>,
@@ -156,9 +158,29 @@ fn field(ty: &Kind, offset: usize) -> Result<Field> {
         names: Vec::new(),
         number,
         count,
+        matrix: matrix_sizes(element),
         offset,
         stride,
         runs,
+    })
+}
+
+fn matrix_sizes(ty: &Kind) -> Option<[u32; 2]> {
+    let level = |ty: &Kind| match *ty {
+        Kind::Sequence {
+            ref element,
+            count: Some(count),
+            stride,
+            is_array: false,
+        } => Some((element.clone(), count, stride)),
+        _ => None,
+    };
+    let (column, columns, column_stride) = level(ty)?;
+    let (_, rows, row_stride) = level(&column)?;
+    Some(if column_stride > row_stride {
+        [columns, rows]
+    } else {
+        [rows, columns]
     })
 }
 

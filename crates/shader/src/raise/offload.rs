@@ -4,7 +4,7 @@ use gangplank_abi::{Expr, Input};
 use gangplank_frontend::dialects::{func, gangplank, gpu};
 use gangplank_frontend::{Attr, Builder, NewOp, Op, Position, Type};
 
-use crate::interface::{Contents, Interface};
+use crate::interface::{Contents, Image, Interface};
 
 /// The arguments of the offload that come before the kernel's.
 const GRID_ARGUMENTS: usize = 3;
@@ -37,6 +37,7 @@ pub fn finish(b: &mut Builder, top: Position, kernel: Op, interface: &Interface,
         .attr("sym_name", name.clone())
         .attr("function_type", signature(&inputs))
         .attr(gangplank::OFFLOAD, name)
+        .attr(gangplank::NAMES, argument_names(interface))
         .attr(gangplank::CHECKS, size_checks(b, interface));
     let offload = b.at(top).insert(offload.regions(1));
     let (body, arguments) = b.open_region(offload, 0, &inputs);
@@ -51,6 +52,30 @@ pub fn finish(b: &mut Builder, top: Position, kernel: Op, interface: &Interface,
     let launch = NewOp::new(gpu::LAUNCH_FUNC).groups(&groups);
     b.insert(launch.attr("kernel", Attr::symbol(&path)));
     b.statement(func::RETURN, &[]);
+}
+
+fn argument_names(interface: &Interface) -> Attr {
+    let mut names = Vec::new();
+    for resource in &interface.resources {
+        match &resource.contents {
+            Contents::Buffer { fields, .. } => names.push(match &fields[..] {
+                [only] => only.names[0].clone(),
+                _ => resource.slot.numbered(),
+            }),
+            Contents::Image(Image { names: own, .. }) | Contents::Sampler { names: own } => {
+                names.push(own[0].clone());
+            }
+            Contents::PushConstants { fields, scalars } => {
+                let name = |&(_, offset): &(_, u64)| {
+                    let begun = fields.iter().filter(|it| it.offset as u64 <= offset);
+                    let field = begun.max_by_key(|it| it.offset);
+                    field.map_or(String::new(), |it| it.names[0].clone())
+                };
+                names.extend(scalars.iter().map(name));
+            }
+        }
+    }
+    Attr::Array(names.iter().map(|name| Attr::string(name)).collect())
 }
 
 /// The kernel takes it for granted that a buffer holds its variable, with one element in an array of

@@ -79,6 +79,19 @@ impl<'a> Names<'a> {
         if let Some(&kernel) = self.kernels.get(&offload) {
             return self.of_kernel(kernel);
         }
+        if let Some(names) = self
+            .ir
+            .attr(offload, gangplank::NAMES)
+            .and_then(Attr::as_array)
+        {
+            let own = names.iter().filter_map(Attr::as_str);
+            return SIZES[..3]
+                .iter()
+                .copied()
+                .chain(own)
+                .map(str::to_owned)
+                .collect();
+        }
         let call = self.calls.get(&offload);
         let operands = call.into_iter().flat_map(|&call| self.ir.operands(call));
         operands.map(|&value| self.of_value(value)).collect()
