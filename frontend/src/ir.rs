@@ -47,6 +47,32 @@ pub struct Module {
     pub root: Op,
 }
 
+impl Module {
+    /// A clone whose arenas have room to grow. Those of a plain one move at its first new op.
+    pub fn clone_for_editing(&self) -> Self {
+        fn roomy<T: Clone>(items: &[T]) -> Vec<T> {
+            let mut copy = Vec::with_capacity(3 * items.len());
+            copy.extend_from_slice(items);
+            copy
+        }
+        let Self { ir, root } = self;
+        let ir = Ir {
+            ops: roomy(ir.ops.as_values_slice()).into(),
+            blocks: roomy(ir.blocks.as_values_slice()).into(),
+            regions: roomy(ir.regions.as_values_slice()).into(),
+            values: roomy(ir.values.as_values_slice()).into(),
+            operands: roomy(&ir.operands),
+            links: roomy(&ir.links),
+            successors: ir.successors.clone(),
+            attrs: roomy(&ir.attrs),
+            side_text: ir.side_text.clone(),
+            argument_locations: ir.argument_locations.clone(),
+            name_locs: ir.name_locs.clone(),
+        };
+        Self { ir, root: *root }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Ir {
     ops: PrimaryMap<Op, OpData>,
@@ -152,6 +178,11 @@ impl Ir {
         self.operands.reserve(2 * ops);
         self.links.reserve(2 * ops);
         self.attrs.reserve(ops / 2);
+    }
+
+    /// How many ops were ever made, the erased ones too.
+    pub fn op_count(&self) -> usize {
+        self.ops.len()
     }
 
     /// Where the text names `value`, if the parser made it. It is only for messages.

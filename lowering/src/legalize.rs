@@ -26,35 +26,47 @@ mod rewrite;
 pub mod storage;
 pub mod vectors;
 
-use gangplank_abi::Target;
 use spirv::Capability;
 
-use crate::analysis::target::has_f64;
+use crate::analysis::target::{TargetInfo, has_f64};
 
 /// What the passes use of a target's optional types.
 #[derive(Clone, Copy)]
-struct Native {
-    /// `i16` in buffers. There is no 16-bit integer arithmetic on any target.
-    storage16: bool,
-    f16: bool,
-    i64: bool,
-    f64: bool,
-    i64_atomics: bool,
-    f32_atomic_add: bool,
-}
+struct Native<'a>(&'a TargetInfo);
 
-impl Native {
-    fn of(target: &Target) -> Self {
-        // naga reads no 16-bit integer constant, and writes no 64-bit atomic for Metal.
-        let direct = |capability| !target.device.through_naga && target.has(capability);
-        let i16 = direct(Capability::Int16);
-        Self {
-            storage16: i16 && target.has(Capability::StorageBuffer16BitAccess),
-            f16: i16 && target.has(Capability::Float16),
-            i64: target.has(Capability::Int64),
-            f64: has_f64(target),
-            i64_atomics: direct(Capability::Int64Atomics),
-            f32_atomic_add: target.has(Capability::AtomicFloat32AddEXT),
-        }
+impl<'a> Native<'a> {
+    fn of(target: &'a TargetInfo) -> Self {
+        Self(target)
+    }
+
+    /// naga reads no 16-bit integer constant, and writes no 64-bit atomic for Metal.
+    fn has_without_naga(self, capability: Capability) -> bool {
+        self.0
+            .ask(|it| !it.device.through_naga && it.has(capability))
+    }
+
+    /// `i16` in buffers. There is no 16-bit integer arithmetic on any target.
+    fn storage16(self) -> bool {
+        self.has_without_naga(Capability::Int16) && self.0.has(Capability::StorageBuffer16BitAccess)
+    }
+
+    fn f16(self) -> bool {
+        self.has_without_naga(Capability::Int16) && self.0.has(Capability::Float16)
+    }
+
+    fn i64(self) -> bool {
+        self.0.has(Capability::Int64)
+    }
+
+    fn f64(self) -> bool {
+        has_f64(self.0)
+    }
+
+    fn i64_atomics(self) -> bool {
+        self.has_without_naga(Capability::Int64Atomics)
+    }
+
+    fn f32_atomic_add(self) -> bool {
+        self.0.has(Capability::AtomicFloat32AddEXT)
     }
 }

@@ -1,12 +1,14 @@
 //! The pass manager: pipelines of passes, nested on the ops that they run on.
 
 mod extract;
+mod fork;
 mod run;
 mod text;
 
 use gangplank_frontend::OpKind;
 
-pub use self::extract::extract;
+pub use self::extract::{extract, reserve_for_lowering};
+pub use self::fork::Outcome;
 pub use self::run::{Dump, RunOptions, Timing, Trace};
 use crate::Pass;
 
@@ -15,6 +17,8 @@ use crate::Pass;
 #[derive(Clone, Default)]
 pub struct Pipeline {
     steps: Vec<Step>,
+    /// How many steps come before each [checkpoint](Self::checkpoint).
+    checkpoints: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -69,10 +73,20 @@ impl Pipeline {
     pub fn steps(&self) -> impl Iterator<Item = Self> {
         self.steps.iter().map(|step| Self {
             steps: vec![step.clone()],
+            checkpoints: Vec::new(),
         })
     }
 
+    /// Marks a place from which targets that part go on by themselves. It costs a copy of the IR,
+    /// so it belongs after much work that is shared, and before a pass that tells targets apart.
+    pub fn checkpoint(mut self) -> Self {
+        self.checkpoints.push(self.steps.len());
+        self
+    }
+
     pub fn then(mut self, rest: Self) -> Self {
+        let moved = rest.checkpoints.iter().map(|at| self.steps.len() + at);
+        self.checkpoints.extend(moved);
         self.steps.extend(rest.steps);
         self
     }

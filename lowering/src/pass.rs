@@ -3,10 +3,10 @@
 
 use std::rc::Rc;
 
-use gangplank_abi::Target;
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::{Ir, Op, Result};
 
+use crate::analysis::target::TargetInfo;
 use crate::analysis::{Analysis, Cache, OpSet};
 
 /// A pass is a row, like an op: each pass's file defines one as `PASS`.
@@ -56,7 +56,7 @@ pub struct PassOption {
 
 /// What a pass knows beyond the IR.
 pub struct PassContext<'a> {
-    pub target: &'a Target,
+    pub target: &'a TargetInfo,
     /// What the passes tell a user who asks how the program was mapped.
     pub remarks: Vec<Remark>,
     /// Every option of the running pass, with its value.
@@ -66,7 +66,7 @@ pub struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    pub fn new(target: &'a Target) -> Self {
+    pub(crate) fn new(target: &'a TargetInfo) -> Self {
         Self {
             target,
             remarks: Vec::new(),
@@ -76,21 +76,22 @@ impl<'a> PassContext<'a> {
         }
     }
 
-    /// Runs `pass`, and forgets the analyses unless it preserved them.
+    /// Runs `pass`, and forgets the analyses unless it preserved them. Says whether it may have
+    /// changed anything.
     pub(crate) fn run(
         &mut self,
         pass: &Pass,
         options: &'a [(&'static str, String)],
         ir: &mut Ir,
         op: Op,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.options = options;
         self.preserved = false;
         let outcome = (pass.run)(ir, op, self);
         if !self.preserved {
             self.invalidate_analyses();
         }
-        outcome
+        outcome.map(|()| !self.preserved)
     }
 
     /// The value of one of the pass's [`PassOption`]s.

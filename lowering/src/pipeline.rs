@@ -1,7 +1,7 @@
 //! The whole order of the passes.
 //!
 //! A program goes through [`directives`], [`outline`] and [`schedule`] as one module. Each of its
-//! `gpu.module`s then goes through [`legalize`] and [`emit`] by itself.
+//! `gpu.module`s then goes through [`kernel`] by itself.
 
 use crate::manager::Pipeline;
 use crate::{
@@ -94,15 +94,18 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass_if(!numerics.unchecked, &bounds::nests::PASS)
         .pass(&transforms::collapse::PASS)
         .pass(&schedule::overwrite::PASS)
+        .checkpoint()
         .pass(&schedule::fuse::PASS)
         .pass(&schedule::estimate::PASS)
         .pass(&schedule::promote::PASS)
+        .checkpoint()
         .pass_with(&schedule::matrix_units::PASS, &[("reorder", reorder)])
         .expect("the pass has the option")
         .pass(&schedule::balance::PASS)
         .pass(&transforms::assign_dims::PASS)
         .pass(&schedule::software::row_cache::PASS)
         .pass(&schedule::tile::PASS)
+        .checkpoint()
         .pass(&schedule::histogram::PASS)
         .pass(&schedule::distribute::PASS)
         .pass(&schedule::batch_loads::PASS)
@@ -112,12 +115,6 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
 
 /// On a `gpu.module`: leaves a `spirv.module` for each variant of each kernel.
 pub fn kernel(numerics: Numerics) -> Pipeline {
-    legalize(numerics).then(emit())
-}
-
-/// The first part of [`kernel`]: leaves flat, optimized kernels with only the types and ops that
-/// the target has.
-pub fn legalize(numerics: Numerics) -> Pipeline {
     Pipeline::default()
         // A kernel becomes one function, with `scf` as its only control flow.
         .pass(&transforms::inline::PASS)
@@ -141,6 +138,7 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         .pass(&transforms::mem2reg::PASS)
         .pass(&transforms::canonicalize::PASS)
         .pass(&kernel::narrow_index::PASS)
+        .checkpoint()
         // Atomics go before demotion too, so that they act on the bits of an `f64`.
         .pass_if(numerics.demote_f64, &legalize::atomics::PASS)
         .pass_if(numerics.demote_f64, &legalize::demote::PASS)
@@ -153,19 +151,17 @@ pub fn legalize(numerics: Numerics) -> Pipeline {
         .pass(&legalize::division::PASS)
         .pass(&legalize::float64::PASS)
         .pass(&legalize::narrow_ints::PASS)
+        .checkpoint()
         .pass(&legalize::arith::PASS)
         .pass(&legalize::int64::PASS)
         // What the expansions left is cleaned up.
         .pass(&transforms::canonicalize::PASS)
         .pass(&transforms::licm::PASS)
         .pass(&transforms::cse::PASS)
+        .checkpoint()
+        // It is fitted to the driver, and becomes SPIR-V.
         .pass(&workarounds::shared_routines::PASS)
         .pass(&workarounds::hlsl::PASS)
-}
-
-/// The rest of [`kernel`].
-pub fn emit() -> Pipeline {
-    Pipeline::default()
         .pass(&workarounds::loop_exits::PASS)
         .pass(&workarounds::loop_cap::PASS)
         .pass(&to_spirv::convert::PASS)

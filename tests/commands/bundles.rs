@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use gangplank::driver::{self, Bundler, Compiler};
+use gangplank_abi::bundle::Bundle;
+use gangplank_frontend::Source;
 use tempfile::TempDir;
 
 use crate::strip::{files, strip};
@@ -55,6 +58,48 @@ fn targets(folder: &TempDir) -> Vec<String> {
 fn bytes(folder: &TempDir) -> Vec<u8> {
     std::fs::read(folder.path().join("app.gpk")).unwrap()
 }
+
+/// Targets share the passes' work, and none may get the answer that was another's.
+#[test]
+fn each_build_is_what_its_target_gets_alone() {
+    let text = include_str!("../../benches/suite/dot.mlir").to_owned() + DIFFERS_BY_TARGET;
+    let source = Source::new("shared.mlir", text);
+    let module = || driver::read(&source).unwrap();
+    let bundled = Bundler::default().compile(&source, module()).unwrap();
+    let bundle = Bundle::read(&bundled.bytes).unwrap();
+    assert_eq!(bundled.notes, [""; 0]);
+    for build in &bundle.builds {
+        let compiler = Compiler {
+            source: &source,
+            target: &build.target,
+            numerics: Default::default(),
+        };
+        let [alone, shared] = [
+            compiler.compile(&mut module()).unwrap(),
+            bundle.program(build).unwrap(),
+        ]
+        .map(|mut program| {
+            program.kernels.sort_by(|a, b| a.name.cmp(&b.name));
+            program.kernels
+        });
+        assert!(alone == shared, "{}", build.label());
+    }
+}
+
+/// Its square root, its 64-bit subscript and its long loop each tell some targets apart.
+const DIFFERS_BY_TARGET: &str = "
+gpu.module @m {
+  gpu.func @k(%x: memref<?xf32>, %n: index) kernel {
+    %c1 = arith.constant 1 : index
+    %t = gpu.global_id x
+    scf.for %i = %t to %n step %c1 {
+      %a = memref.load %x[%i] : memref<?xf32>
+      %b = math.sqrt %a : f32
+      memref.store %b, %x[%t] : memref<?xf32>
+    }
+    gpu.return
+  }
+}";
 
 #[test]
 fn version_1_still_runs() {

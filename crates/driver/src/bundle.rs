@@ -1,27 +1,26 @@
 //! Compiling one program for several targets, into a bundle.
 //!
 //! Each target gets three builds: one for hardware, and one in each schedule for software drivers,
-//! with the workarounds for their bugs. A preset may also be [refined](refine). Where one build is
-//! right for another, or those of the target before will do, nothing is compiled twice.
+//! with the workarounds for their bugs. A preset may also be [refined](refine). This file chooses
+//! the builds and stores them, and [`builds`] compiles them.
 
+mod builds;
+mod fingerprint;
 mod host;
-pub(crate) mod memo;
 mod names;
 mod refine;
-mod reuse;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::sync::Arc;
 
 use gangplank_abi::bundle::{self, Writer};
-use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Program, Target, Workarounds};
-use gangplank_frontend::dialects::acc;
+use gangplank_abi::{DeviceClass, DeviceSpec, MESA_LOOP_CAP, Target, Workarounds};
 use gangplank_frontend::{Diagnostic, Loc, Module, Result, Source};
-use rayon::prelude::*;
+use gangplank_lowering::analysis::target::TargetSet;
 
+use self::builds::{Build, Outlined};
 pub use self::host::global_resource_name;
-use self::memo::{Memo, Sharing};
-use crate::{Compiler, Numerics, choose_target, declared_target, outline};
+use crate::{Numerics, choose_target, declared_target, outline};
 
 /// A target, with the name under which a bundle lists it.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,13 +60,6 @@ pub struct Bundled {
     pub notes: Vec<String>,
 }
 
-/// The builds of one target.
-struct Builds {
-    hardware: Program,
-    /// One for each of [`for_software`], unless it would be the same code.
-    software: Vec<Option<Program>>,
-}
-
 impl Bundler {
     pub fn compile(&self, source: &Source, module: Module) -> Result<Bundled> {
         let (writer, outlined) = self.start(source, module)?;
@@ -93,8 +85,8 @@ impl Bundler {
         target: &Target,
     ) -> Result<Bundled> {
         let (mut writer, outlined) = self.start(source, module)?;
-        let added = writer.add("native", &outlined.program(target, false)?.0);
-        added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
+        let build = outlined.builds(&[target.clone()].into()).remove(0)?;
+        store(&mut writer, vec![("native", target, build)]).map_err(cannot_store)?;
         Ok(Bundled {
             bytes: writer.finish(),
             notes: Vec::new(),
@@ -109,7 +101,6 @@ impl Bundler {
             source,
             module,
             numerics: self.numerics,
-            memo: Memo::default(),
             new_names: HashMap::new(),
         };
         self.add_builds(Writer::default(), outlined)
@@ -126,7 +117,6 @@ impl Bundler {
             source,
             module,
             numerics: self.numerics,
-            memo: Memo::default(),
             new_names: new_names.collect(),
         };
         Ok((writer, outlined))
@@ -135,20 +125,23 @@ impl Bundler {
     fn add_builds(&self, mut writer: Writer, outlined: Outlined) -> Result<Bundled> {
         let source = outlined.source;
         let (targets, are_optional) = self.targets(&outlined.module)?;
+        let families: Vec<_> = targets
+            .iter()
+            .map(|it| family(it, &outlined.module))
+            .collect();
+        let all: Arc<[Target]> = families.concat().into();
+        if all.len() > TargetSet::CAPACITY {
+            return Err(cannot_store(bundle::Error::TooManyBuilds));
+        }
+        let mut outcomes = outlined.builds(&all).into_iter();
+        let mut kept = Vec::new();
         let mut refusals = Vec::new();
-        let mut previous: Option<Builds> = None;
-        for NamedTarget { name, target } in &targets {
-            let reused = previous
-                .take()
-                .and_then(|builds| builds.relabel_for(target));
-            match reused.map_or_else(|| outlined.builds(target, true), Ok) {
+        for (NamedTarget { name, .. }, family) in targets.iter().zip(&families) {
+            let outcomes = outcomes.by_ref().take(family.len()).collect();
+            match worth_keeping(family, outcomes) {
                 Ok(builds) => {
-                    let refined = outlined.refined(name, &builds.hardware)?;
-                    for builds in [&builds].into_iter().chain(&refined) {
-                        let added = builds.add_to(&mut writer, name);
-                        added.map_err(|error| Diagnostic::new(Loc::UNKNOWN, error.to_string()))?;
-                    }
-                    previous = Some(builds);
+                    let named = |(target, build)| (name.as_str(), target, build);
+                    kept.extend(builds.into_iter().map(named));
                 }
                 Err(refusal) if are_optional => refusals.push((name, refusal)),
                 Err(refusal) if targets.len() == 1 => return Err(refusal),
@@ -157,8 +150,7 @@ impl Bundler {
                 }
             }
         }
-        // Finishing takes memory of its own.
-        drop((previous, outlined));
+        store(&mut writer, kept).map_err(cannot_store)?;
         if refusals.len() == targets.len() {
             return Err(refusals.swap_remove(0).1);
         }
@@ -196,126 +188,58 @@ impl Bundler {
     }
 }
 
-/// A module that is ready to be compiled for any number of targets.
-struct Outlined<'a> {
-    source: &'a Source,
-    module: Module,
-    numerics: Numerics,
-    memo: Memo,
-    /// See [`names`]. Tuning knows an offload by its old name, so that is kept until the end.
-    new_names: HashMap<String, String>,
+/// The target of each build that `named` may get, its own first.
+fn family(NamedTarget { name, target }: &NamedTarget, module: &Module) -> Vec<Target> {
+    let mut family = vec![target.clone()];
+    family.extend(for_software(target));
+    if Target::preset(name).as_ref() != Some(target) {
+        return family;
+    }
+    for refined in refine::refinements(name, module) {
+        // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has the
+        // rest.
+        let mut software = Vec::new();
+        if name == "desktop" && refined.env.limits == target.env.limits {
+            software = for_software(&refined);
+        }
+        family.push(refined);
+        family.extend(software);
+    }
+    family
 }
 
-impl Outlined<'_> {
-    /// Later builds can take the code of these if they are `shared`.
-    fn builds(&self, target: &Target, shared: bool) -> Result<Builds> {
-        let compile = |target: &Target| Ok(self.program(target, shared)?.0);
-        let Module { ir, root } = &self.module;
-        let mut is_nest = |op| ir.kind(op) == acc::COMPUTE_REGION;
-        let has_nests = ir.find(*root, &mut is_nest).is_some();
-        let targets = for_software(target);
-        let is_rescheduled =
-            |other: &Target| has_nests && other.device.class != target.device.class;
-        // Those that are surely needed start at once, since a few nests can't keep all threads
-        // busy.
-        let early = || {
-            targets
-                .par_iter()
-                .map(|it| is_rescheduled(it).then(|| compile(it)))
-                .collect::<Vec<_>>()
-        };
-        let (hardware, early) = rayon::join(|| self.program(target, shared), early);
-        let (hardware, is_at_risk) = hardware?;
-        let software = early
-            .into_par_iter()
-            .zip(&targets)
-            .map(|(early, it)| early.or_else(|| is_at_risk.then(|| compile(it))));
-        let software: Vec<_> = software.map(Option::transpose).collect();
-        let software = software.into_iter().collect::<Result<_>>()?;
-        Ok(Builds { hardware, software })
-    }
-
-    /// The builds for devices that have more than the target, if it is a preset. `floor` is its own
-    /// code.
-    fn refined(&self, name: &str, floor: &Program) -> Result<Vec<Builds>> {
-        if Target::preset(name).as_ref() != Some(&floor.target) {
-            return Ok(Vec::new());
+/// The builds of a [`family`] without the refinements that gain nothing, or else its first refusal.
+fn worth_keeping(family: &[Target], outcomes: Vec<Result<Build>>) -> Result<Vec<(&Target, Build)>> {
+    let own_buffers = family[0].device.max_storage_buffers;
+    let mut kept: Vec<(&Target, Build)> = Vec::new();
+    for (target, outcome) in family.iter().zip(outcomes) {
+        if target.device.max_storage_buffers == own_buffers
+            || refine::gains_by_buffers(target, kept[0].1.kernels())
+        {
+            kept.push((target, outcome?));
         }
-        let builds = |target: Target| {
-            // No software driver has wide subgroups, and only lavapipe, which takes `desktop`, has
-            // the rest.
-            if name == "desktop" && target.env.limits == floor.target.env.limits {
-                return self.builds(&target, false);
-            }
-            Ok(Builds {
-                hardware: self.program(&target, false)?.0,
-                software: Vec::new(),
-            })
-        };
-        let outcomes: Vec<_> = refine::refinements(name, &self.module, floor)
-            .into_par_iter()
-            .map(builds)
-            .collect();
-        outcomes.into_iter().collect()
     }
-
-    /// The program, and whether a workaround might change it.
-    fn program(&self, target: &Target, shared: bool) -> Result<(Program, bool)> {
-        let compiler = Compiler {
-            source: self.source,
-            target,
-            numerics: self.numerics,
-        };
-        let sharing = Sharing {
-            memo: &self.memo,
-            adds: shared,
-        };
-        let mut module = self.module.clone();
-        let (mut program, is_at_risk) =
-            compiler.compile_outlined(&mut module, &mut |_| {}, Some(sharing))?;
-        for offload in &mut program.offloads {
-            if let Some(new) = self.new_names.get(&offload.name) {
-                offload.name.clone_from(new);
-            }
-        }
-        forget_folder(&mut program, self.source.name());
-        Ok((program, is_at_risk))
-    }
+    Ok(kept)
 }
 
-impl Builds {
-    /// The same code as that of another target, if it can stand for that.
-    fn relabel_for(self, target: &Target) -> Option<Self> {
-        let relabel = |program, target| {
-            reuse::stands_for(&program, &target).then_some(Program { target, ..program })
-        };
-        let targets =
-            Some(for_software(target)).filter(|targets| targets.len() == self.software.len())?;
-        let software =
-            self.software
-                .into_iter()
-                .zip(targets)
-                .map(|(program, target)| match program {
-                    Some(program) => relabel(program, target).map(Some),
-                    None => Some(None),
-                });
-        Some(Self {
-            software: software.collect::<Option<_>>()?,
-            hardware: relabel(self.hardware, target.clone())?,
-        })
-    }
-
-    fn add_to(&self, writer: &mut Writer, name: &str) -> Result<(), bundle::Error> {
-        let hardware = writer.add(name, &self.hardware)?;
-        let targets = for_software(&self.hardware.target);
-        for (program, target) in self.software.iter().zip(targets) {
-            match program {
-                Some(program) => _ = writer.add(name, program)?,
-                None => writer.repeat_for(hardware, target)?,
-            }
+/// Builds with the same code share it. All are dropped on the way out, since finishing the bundle
+/// takes memory of its own.
+fn store(writer: &mut Writer, builds: Vec<(&str, &Target, Build)>) -> Result<(), bundle::Error> {
+    let mut stored: Vec<(usize, Build)> = Vec::new();
+    for (name, target, build) in builds {
+        if let Some((earlier, _)) = stored.iter().find(|it| build.has_code_of(&it.1)) {
+            writer.repeat_for(*earlier, name, target.clone())?;
+            continue;
         }
-        Ok(())
+        let kernels = Vec::from_iter(build.kernels());
+        let number = writer.add_parts(name, target, &build.offloads, &kernels)?;
+        stored.push((number, build));
     }
+    Ok(())
+}
+
+fn cannot_store(error: bundle::Error) -> Diagnostic {
+    Diagnostic::new(Loc::UNKNOWN, error.to_string())
 }
 
 /// The target with every workaround, in each schedule, but for the one that it may be already.
@@ -336,28 +260,4 @@ fn for_software(target: &Target) -> Vec<Target> {
             device,
         })
         .collect()
-}
-
-/// Leaves only the file's name in locations, so that the bytes don't depend on where the source
-/// lay.
-fn forget_folder(program: &mut Program, path: &str) {
-    let name = Path::new(path).file_name().and_then(|name| name.to_str());
-    let Some(folder) = name.and_then(|name| path.strip_suffix(name)) else {
-        return;
-    };
-    let mut locations = Vec::new();
-    for kernel in &mut program.kernels {
-        let faults = kernel.variants.iter_mut().flat_map(|it| &mut it.faults);
-        locations.extend(faults.map(|fault| &mut fault.location));
-        locations.push(&mut kernel.location);
-    }
-    for offload in &mut program.offloads {
-        locations.extend(offload.checks.iter_mut().map(|it| &mut it.fault.location));
-        locations.extend(offload.work.iter_mut().map(|work| &mut work.location));
-    }
-    for location in locations {
-        if let Some(rest) = location.strip_prefix(folder) {
-            *location = rest.to_owned();
-        }
-    }
 }

@@ -11,6 +11,9 @@ use gangplank_lowering::pipeline::{self, Numerics};
 
 use crate::shaders::{Replace, raise_stand_ins, refuse_without_device};
 
+/// Whether the IR is verified after each pass.
+pub(crate) const VERIFIES: bool = cfg!(debug_assertions);
+
 /// Does all that is the same for every target. Afterwards the host code of `module` calls offloads,
 /// and doing it again changes nothing.
 pub fn outline(module: &mut Module) -> Result<Vec<Remark>> {
@@ -96,7 +99,7 @@ pub fn describe_remarks(source: &Source, remarks: &[Remark], all: bool) -> Vec<S
 
 pub(crate) fn run_options(target: &Target) -> RunOptions<'_> {
     RunOptions {
-        verify: cfg!(debug_assertions),
+        verify: VERIFIES,
         ..RunOptions::new(target)
     }
 }

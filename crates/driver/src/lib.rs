@@ -1,32 +1,29 @@
 //! Puts the stages of the compiler together, from text to a [`Program`] or a bundle.
 //!
 //! [`read`] gives a module, [`outline`] does what is the same for every target, and a [`Compiler`]
-//! does the rest for one. A [`Bundler`] runs a compiler for each of several targets.
+//! does the rest for one. A [`Bundler`] does the same for several targets at once.
 //!
 //! The crate is internal to Gangplank: only what the `gangplank` crate re-exports is a stable
 //! interface.
 
 mod bundle;
 mod forms;
+mod kernels;
 mod shaders;
 
-use std::sync::Arc;
-
-use gangplank_abi::{Kernel, Program, Target, Variant};
-use gangplank_frontend::dialects::{gangplank, spirv};
+use gangplank_abi::{Program, Target};
+use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::{
     Ir, Module, Op, ParseOptions, PrintOptions, Result, Source, parse, print, target, verify,
 };
-use gangplank_lowering::analysis::device_code::{gpu_modules, kernels};
-use gangplank_lowering::manager::{Pipeline, Trace, extract};
+use gangplank_lowering::analysis::device_code::gpu_modules;
+use gangplank_lowering::manager::{Pipeline, Trace, extract, reserve_for_lowering};
 use gangplank_lowering::offload::plan;
-use gangplank_lowering::{pipeline, workarounds};
-use gangplank_spirv_backend::compile_variant;
+use gangplank_lowering::pipeline;
 use rayon::prelude::*;
 
 pub use gangplank_lowering::pipeline::Numerics;
 
-use self::bundle::memo::{Code, Sharing};
 pub use self::bundle::{Bundled, Bundler, NamedTarget, global_resource_name};
 pub use self::forms::{
     describe_remarks, lower_for_checker, lower_for_reference, outline, outline_directives,
@@ -84,59 +81,32 @@ impl Compiler<'_> {
         finished: &mut dyn FnMut(&'static str),
     ) -> Result<Program> {
         outline(module)?;
-        Ok(self.compile_outlined(module, finished, None)?.0)
-    }
-
-    /// For a build of a bundle, it also says whether a workaround might change the program.
-    fn compile_outlined(
-        &self,
-        module: &mut Module,
-        finished: &mut dyn FnMut(&'static str),
-        sharing: Option<Sharing>,
-    ) -> Result<(Program, bool)> {
-        let shaders = Shaders::take(module, self.target)?;
-        let stages = self.schedule(module)?;
+        let shaders = Shaders::take(module).fitted(self.target)?;
+        let passes = self.schedule(module)?;
         finished("schedule");
-        let code = each_gpu_module(module, |ir, gpu_module| {
-            let compile = || self.code(&stages, ir, gpu_module, sharing.is_some());
-            match sharing {
-                Some(sharing) => sharing.code(ir, gpu_module, self.target, compile),
-                None => compile().map(Arc::new),
-            }
+        let compiled = each_gpu_module(module, |ir, gpu_module| {
+            let mut kernels = kernels::describe(ir, gpu_module, self.source)?;
+            let (own, lowered) = self.lower(&passes, ir, gpu_module)?;
+            kernels::add_variants(&mut kernels, &own.ir, lowered, self.source)?;
+            Ok(kernels)
         })?;
-        let is_at_risk = code.iter().any(|code| code.is_at_risk);
-        let variants = code.into_iter().map(|it| Arc::unwrap_or_clone(it).kernels);
         finished("kernels");
-        let Module { ir, root } = &*module;
-        let originals = gpu_modules(ir, *root)
-            .into_iter()
-            .flat_map(|gpu_module| kernels(ir, gpu_module));
-        let describe = |(kernel, variants)| {
-            let name = ir.symbol_name(kernel).expect("it is a symbol").to_owned();
-            let arguments = plan::argument_types(ir, kernel)?;
-            Ok(Kernel {
-                name,
-                location: self.source.describe_line(ir.loc(kernel)),
-                arguments,
-                variants,
-            })
-        };
-        let kernels = originals.zip(variants.flatten()).map(describe);
-        let kernels = kernels.chain(shaders.unlaunched()).collect::<Result<_>>()?;
-        let offloads = plan::offloads(ir, *root, self.source)?;
-        finished("plans");
+        let compiled = compiled.into_iter().flatten().map(Ok);
         let program = Program {
             target: self.target.clone(),
-            offloads,
-            kernels,
+            kernels: compiled
+                .chain(shaders.unlaunched())
+                .collect::<Result<_>>()?,
+            offloads: plan::offloads(&module.ir, module.root, self.source)?,
         };
-        Ok((program, is_at_risk))
+        finished("plans");
+        Ok(program)
     }
 
     /// The text of every `spirv.module`.
     pub fn compile_to_mlir(&self, module: &mut Module) -> Result<String> {
         let print_all = |ir: &Ir, gpu_module| {
-            let texts = spirv_modules(ir, gpu_module).map(|op| {
+            let texts = kernels::spirv_modules(ir, gpu_module).map(|op| {
                 let (mut own, copy) = extract(ir, op);
                 spirv::interface::spell_out(&mut own.ir, copy);
                 print(&own.ir, copy, &PrintOptions::default())
@@ -146,63 +116,28 @@ impl Compiler<'_> {
             Ok(format!("module {{\n{}}}\n", texts.collect::<String>()))
         };
         outline(module)?;
-        let shaders = Shaders::take(module, self.target)?;
-        let stages = self.schedule(module)?;
+        let shaders = Shaders::take(module).fitted(self.target)?;
+        let passes = self.schedule(module)?;
         let texts = each_gpu_module(module, |ir, gpu_module| {
-            let (mut own, copy) = extract(ir, gpu_module);
-            for stage in &stages {
-                self.run(stage, &mut own.ir, copy)?;
-            }
-            print_all(&own.ir, copy)
+            let (own, lowered) = self.lower(&passes, ir, gpu_module)?;
+            print_all(&own.ir, lowered)
         })?;
         Ok(texts.into_iter().chain(shaders.texts()).collect())
     }
 
-    /// Leaves `gpu.module`s, and gives the two stages that each of those then goes through.
-    fn schedule(&self, module: &mut Module) -> Result<[Pipeline; 2]> {
+    /// Leaves `gpu.module`s, and gives the passes that each of those then goes through.
+    fn schedule(&self, module: &mut Module) -> Result<Pipeline> {
         pipeline::schedule(self.numerics).run(module, &forms::run_options(self.target))?;
-        Ok([pipeline::legalize(self.numerics), pipeline::emit()])
+        Ok(pipeline::kernel(self.numerics))
     }
 
-    fn run(&self, stage: &Pipeline, ir: &mut Ir, gpu_module: Op) -> Result<()> {
+    /// Runs `passes` on a copy of a `gpu.module`, in an arena of its own.
+    fn lower(&self, passes: &Pipeline, ir: &Ir, gpu_module: Op) -> Result<(Module, Op)> {
+        let (mut own, copy) = extract(ir, gpu_module);
+        reserve_for_lowering(&mut own.ir);
         let options = forms::run_options(self.target);
-        stage.run_on(ir, gpu_module, &options, &mut Trace::default())
-    }
-
-    /// Compiles a `gpu.module` in an arena of its own.
-    fn code(
-        &self,
-        [legalize, emit]: &[Pipeline; 2],
-        ir: &Ir,
-        gpu_module: Op,
-        weighs_risk: bool,
-    ) -> Result<Code> {
-        let (Module { mut ir, .. }, copy) = extract(ir, gpu_module);
-        self.run(legalize, &mut ir, copy)?;
-        let is_at_risk = !weighs_risk || workarounds::may_apply(&ir, copy, self.target);
-        self.run(emit, &mut ir, copy)?;
-        Ok(Code {
-            target: self.target.clone(),
-            kernels: self.serialize(&ir, copy)?,
-            is_at_risk,
-        })
-    }
-
-    /// The variants of each kernel.
-    fn serialize(&self, ir: &Ir, gpu_module: Op) -> Result<Vec<Vec<Variant>>> {
-        let mut finished = Vec::new();
-        let mut variants = Vec::new();
-        // The faster variants of a kernel come just before it.
-        for (kernel, module) in kernels(ir, gpu_module)
-            .into_iter()
-            .zip(spirv_modules(ir, gpu_module))
-        {
-            variants.push(compile_variant(ir, module, self.source)?);
-            if ir.attr(kernel, gangplank::VARIANT_OF).is_none() {
-                finished.push(std::mem::take(&mut variants));
-            }
-        }
-        Ok(finished)
+        passes.run_on(&mut own.ir, copy, &options, &mut Trace::default())?;
+        Ok((own, copy))
     }
 }
 
@@ -215,9 +150,4 @@ fn each_gpu_module<T: Send>(
     // Collected whole before any error is taken, so that it is the first in the text on every run.
     let outcomes: Vec<Result<T>> = modules.map(|gpu_module| finish(ir, gpu_module)).collect();
     outcomes.into_iter().collect()
-}
-
-fn spirv_modules(ir: &Ir, gpu_module: Op) -> impl Iterator<Item = Op> {
-    ir.children(gpu_module)
-        .filter(|&op| ir.kind(op) == spirv::MODULE)
 }

@@ -53,6 +53,7 @@ pub(crate) fn raise_stand_ins(module: &mut Module, replace: Replace) -> Result<(
 }
 
 /// A module that stands in for no kernel.
+#[derive(Clone)]
 struct Shader {
     /// An arena of its own.
     own: Module,
@@ -62,18 +63,26 @@ struct Shader {
 pub(super) struct Shaders(Vec<Shader>);
 
 impl Shaders {
-    /// Takes them out of `module`, and fits them to the target.
-    pub fn take(module: &mut Module, target: &Target) -> Result<Self> {
+    /// Takes them out of `module`.
+    pub fn take(module: &mut Module) -> Self {
         let mut shaders = Vec::new();
         for original in find(&module.ir, module.root) {
-            let (mut own, op) = extract(&module.ir, original);
+            let (own, op) = extract(&module.ir, original);
             module.ir.erase(original);
-            let says_what_it_needs = own.ir.attr(op, "vce_triple").is_some();
+            shaders.push(Shader { own, op });
+        }
+        Self(shaders)
+    }
+
+    /// Copies that suit the target.
+    pub fn fitted(&self, target: &Target) -> Result<Self> {
+        let mut shaders = self.0.clone();
+        for Shader { own, op } in &mut shaders {
+            let says_what_it_needs = own.ir.attr(*op, "vce_triple").is_some();
             let passes =
                 Pipeline::of(&[&naga::PASS]).pass_if(!says_what_it_needs, &update_vce::PASS);
             let options = RunOptions::new(target);
-            passes.run_on(&mut own.ir, op, &options, &mut Trace::default())?;
-            shaders.push(Shader { own, op });
+            passes.run_on(&mut own.ir, *op, &options, &mut Trace::default())?;
         }
         Ok(Self(shaders))
     }

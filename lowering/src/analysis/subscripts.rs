@@ -166,10 +166,32 @@ pub(super) fn is_wide(ir: &Ir, value: Value) -> bool {
 /// Whether `index` goes up or down by one when the induction variable does, except where a minimum
 /// holds it at an edge. The answer is a hint for choosing a schedule, and proves nothing.
 pub(crate) fn steps_with(ir: &Ir, index: Value, variable: Value) -> bool {
-    let body = ir.defining_block(variable);
-    let owner = body.and_then(|body| ir.block_owner(body));
-    let mut subscripts = Subscripts::new(owner.expect("it is a loop's"), Overflow::Wraps);
-    index == variable || subscripts.has_unit_term(ir, index, variable, MAX_CLAMPS)
+    Steps::of(ir, variable).include(ir, index)
+}
+
+/// [`steps_with`] for many indices, which reads what they have in common only once.
+pub(crate) struct Steps {
+    subscripts: Subscripts,
+    variable: Value,
+}
+
+impl Steps {
+    pub(crate) fn of(ir: &Ir, variable: Value) -> Self {
+        let body = ir.defining_block(variable);
+        let owner = body.and_then(|body| ir.block_owner(body));
+        Self {
+            subscripts: Subscripts::new(owner.expect("it is a loop's"), Overflow::Wraps),
+            variable,
+        }
+    }
+
+    pub(crate) fn include(&mut self, ir: &Ir, index: Value) -> bool {
+        let variable = self.variable;
+        index == variable
+            || self
+                .subscripts
+                .has_unit_term(ir, index, variable, MAX_CLAMPS)
+    }
 }
 
 /// The element that a `memref.load` or `memref.store` names.

@@ -23,7 +23,7 @@
 //! A matrix must be aligned too, but can't be split. So a variant that uses matrix units is dropped
 //! if no guard can see to that.
 
-use gangplank_abi::{BinaryOp, Expr, Target};
+use gangplank_abi::{BinaryOp, Expr};
 use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{gangplank, gpu, memref, vector};
 use gangplank_frontend::enums::AddressSpace;
@@ -34,7 +34,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::device_code::kernels;
 use crate::analysis::launch_expr::{Assumptions, parameter};
 use crate::analysis::ranges::prove_multiple;
-use crate::analysis::target::{ACCESS_BITS, native_lanes, stores_lanes};
+use crate::analysis::target::{ACCESS_BITS, TargetInfo, native_lanes, stores_lanes};
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -91,7 +91,7 @@ fn align_matrices(ir: &Ir, kernel: Op) -> Result<Assumptions, Op> {
 }
 
 /// The vector accesses that must be split, and what keeping the others assumes.
-fn sort_out(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> (Vec<Op>, Assumptions) {
+fn sort_out(ir: &Ir, kernel: Op, target: &TargetInfo, may_assume: bool) -> (Vec<Op>, Assumptions) {
     let proof = |op| prove_aligned(ir, op, target).filter(|proof| may_assume || proof.is_empty());
     let may_go_by_lanes = |op| match ir.kind(op) {
         memref::LOAD | vector::LOAD => true,
@@ -129,7 +129,7 @@ fn is_tile(ir: &Ir, flat: Value) -> bool {
 }
 
 /// What must hold at launch for `op` to be an aligned access of 128 bits.
-fn prove_aligned(ir: &Ir, op: Op, target: &Target) -> Option<Assumptions> {
+fn prove_aligned(ir: &Ir, op: Op, target: &TargetInfo) -> Option<Assumptions> {
     let lanes = Access::lanes(ir, op)?;
     let [address] = Access(op).indices(ir).try_into().ok()?;
     if native_lanes(ir.ty(Access(op).memref(ir)).element(), target) != Some(lanes) {

@@ -31,9 +31,8 @@ mod subgroup;
 mod tree;
 mod words;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{gangplank, gpu};
-use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Traits, layout};
+use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Traits, Type, layout};
 
 use self::converge::Predicates;
 use self::native::Hardware;
@@ -41,7 +40,7 @@ use self::scratch::Scratch;
 use self::shape::Shape;
 use self::words::Words;
 use crate::analysis::OpSet;
-use crate::analysis::target::may_meet_fxc;
+use crate::analysis::target::{TargetInfo, may_meet_fxc};
 use crate::transforms::lift_cf;
 use crate::{Anchor, Pass, PassContext};
 
@@ -68,7 +67,10 @@ const SUBGROUP_IDS: &[OpKind] = &[
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     // FXC takes no barrier under a condition on which threads may differ, even if they never do.
-    let barriers: &[OpKind] = if may_meet_fxc(context.target) {
+    let has_barriers = context
+        .analysis::<OpSet>(ir, module)
+        .has_any(&[gpu::BARRIER]);
+    let barriers: &[OpKind] = if has_barriers && context.target.ask(may_meet_fxc) {
         &[gpu::BARRIER]
     } else {
         &[]
@@ -110,7 +112,7 @@ struct Kernel {
     predicates: Predicates,
 }
 
-fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
+fn lower_kernel(ir: &mut Ir, function: Op, target: &TargetInfo) -> Result<()> {
     lift_cf::run_on(ir, function)?;
     let words = Words {
         index_bits: layout::index_bits(ir, function),
@@ -125,11 +127,16 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
     let ids = ir.collect(function, |op| SUBGROUP_IDS.contains(&ir.kind(op)));
 
     let shape = Shape::of(ir, function, target)?;
+    let operand_types = |&op: &Op| ir.operands(op).iter().map(|&it| ir.ty(it));
+    let mut types = ops.iter().flat_map(operand_types);
+    let is_on_f64 = types.any(|ty| ty.element() == Type::F64);
+    let words_of = |op| operand_types(op).map(|ty| words.count(ty)).sum::<usize>();
+    let most_words = ops.iter().map(words_of).max().unwrap_or(0) as i64;
     let mut kernel = Kernel {
         shape,
-        hardware: Hardware::of(target, shape),
+        hardware: Hardware::of(target, shape, is_on_f64),
         words,
-        scratch: Scratch::new(ir, function, target, words),
+        scratch: Scratch::new(ir, function, target, words, shape.capacity * most_words),
         virtual_size: None,
         predicates: Predicates::default(),
     };
@@ -141,7 +148,7 @@ fn lower_kernel(ir: &mut Ir, function: Op, target: &Target) -> Result<()> {
         _ => kernel.virtual_size.is_some(),
     };
     let mut nested: Vec<Op> = ops.iter().copied().filter(needs_whole_block).collect();
-    if may_meet_fxc(target) {
+    if target.ask(may_meet_fxc) {
         // A collective that is said to be uniform will have barriers too.
         nested = ir.collect(function, |op| {
             ir.kind(op) == gpu::BARRIER || nested.contains(&op) || BLOCK_OPS.contains(&ir.kind(op))

@@ -38,7 +38,7 @@ use rustc_hash::FxHashMap;
 use self::storage::Storage;
 use self::view::View;
 use crate::analysis::device_code::{block_size, grid_size, is_kernel, kernels};
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -69,7 +69,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 struct Flattener<'a> {
     ir: &'a mut Ir,
     kernel: Op,
-    target: &'a Target,
+    target: &'a TargetInfo,
     symbols: &'a mut SymbolTable,
     /// Holds the place in the entry block before which everything kernel-wide is put.
     prologue_end: Op,
@@ -84,7 +84,12 @@ struct Flattener<'a> {
 }
 
 impl<'a> Flattener<'a> {
-    fn new(ir: &'a mut Ir, kernel: Op, target: &'a Target, symbols: &'a mut SymbolTable) -> Self {
+    fn new(
+        ir: &'a mut Ir,
+        kernel: Op,
+        target: &'a TargetInfo,
+        symbols: &'a mut SymbolTable,
+    ) -> Self {
         let start = ir.start(ir.body(kernel));
         let loc = ir.loc(kernel);
         let prologue_end =
@@ -254,11 +259,15 @@ impl<'a> Flattener<'a> {
         let axis = axis as u32;
         let block = block_size(self.ir, self.kernel, axis);
         let grid = grid_size(self.ir, self.kernel, axis);
-        let limit = self.target.device.max_grid_size;
-        let longest = Profile::of(self.target).longest_whole_grid.min(limit);
-        let unsplit = matches!(grid, Expr::Const(blocks) if blocks <= longest.into());
+        let stays_under = |limit: fn(&Target) -> u32| match grid {
+            Expr::Const(blocks) => self.target.ask(|it| blocks <= limit(it).into()),
+            _ => false,
+        };
+        let is_allowed = stays_under(|it| it.device.max_grid_size);
+        let unsplit =
+            is_allowed && stays_under(|it| Profile::of_class(it.device.class).longest_whole_grid);
         let mut first_block = Expr::from(Input::FirstBlock(axis));
-        if matches!(grid, Expr::Const(blocks) if blocks <= limit.into()) {
+        if is_allowed {
             // The bound changes nothing, but lets the ranges of indices be proved.
             first_block = Expr::binary(BinaryOp::Min, first_block, grid.clone());
         }

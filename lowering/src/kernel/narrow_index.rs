@@ -28,7 +28,7 @@
 
 use std::cmp::Ordering;
 
-use gangplank_abi::{BinaryOp, Interval, Target};
+use gangplank_abi::{BinaryOp, Interval};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf, ub};
 use gangplank_frontend::ir::{SymbolTable, Use};
@@ -41,6 +41,7 @@ use crate::analysis::flow::{channel_into, counts_unsigned, receivers_of, region_
 use crate::analysis::launch_expr::Assumptions;
 use crate::analysis::ranges::Intervals;
 use crate::analysis::sample_launch::SampleLaunch;
+use crate::analysis::target::TargetInfo;
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -171,7 +172,7 @@ struct Widths {
 }
 
 impl Widths {
-    fn choose(ir: &Ir, kernel: Op, target: &Target, may_assume: bool) -> Self {
+    fn choose(ir: &Ir, kernel: Op, target: &TargetInfo, may_assume: bool) -> Self {
         let mut chooser = Chooser {
             ir,
             intervals: Intervals::new(ir, kernel, target),

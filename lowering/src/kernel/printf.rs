@@ -32,8 +32,8 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, gpu_module: Op, _: &mut PassContext) -> Result<()> {
-    if !ir.any_inside(gpu_module, |op| ir.kind(op) == gpu::PRINTF) {
+fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
+    if !context.has_work(ir, gpu_module, |op_set| op_set.has_any(&[gpu::PRINTF])) {
         return Ok(());
     }
     for function in ir.collect(gpu_module, |op| ir.kind(op) == gpu::FUNC) {

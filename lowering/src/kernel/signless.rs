@@ -26,11 +26,12 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let is_cast = |ir: &Ir, op| ir.kind(op) == builtin::UNREALIZED_CONVERSION_CAST;
     let is_changed =
         |ir: &Ir, op| values(ir, op).any(|value| ir.ty(value).signless() != ir.ty(value));
     if !ir.any_inside(module, |op| is_cast(ir, op) || is_changed(ir, op)) {
+        context.preserve_analyses();
         return Ok(());
     }
     for op in ir.collect(module, |_| true) {

@@ -41,8 +41,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let native = Native::of(context.target);
     let index_bits = context.index_bits(ir, module);
     expand_ops(ir, module, &mut |b, op| {
-        if !native.i64
-            && touches(b, op, |ty| ty == Type::I64)
+        if touches(b, op, |ty| ty == Type::I64)
+            && !native.i64()
             && let Some(result) = without_i64(b, op)
         {
             return replaced_by(result);

@@ -25,7 +25,6 @@
 mod combine;
 mod lock;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{gangplank, memref};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Type, Value};
@@ -35,6 +34,7 @@ use super::Native;
 use super::bits::Bits;
 use super::memory::{Field, Layout, Memory, Space, word_indices, words_of};
 use super::needs::Needs;
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -53,7 +53,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
+fn legalize(ir: &mut Ir, memory: &Memory, target: &TargetInfo) -> Result<()> {
     let native = Native::of(target);
     let users = memory.users(ir);
     let updates: Vec<Update> = users.iter().filter_map(|&op| Update::of(ir, op)).collect();
@@ -77,7 +77,7 @@ fn legalize(ir: &mut Ir, memory: &Memory, target: &Target) -> Result<()> {
     let layout = match memory.width() {
         ..=16 => memory.packed(),
         17..=32 => Layout::Whole(Type::I32),
-        _ if native.i64_atomics => Layout::Whole(Type::I64),
+        _ if native.i64_atomics() => Layout::Whole(Type::I64),
         _ => Layout::Split,
     };
     // The words are consistent only once every update is complete, so no update may see them or be
@@ -142,10 +142,12 @@ impl Update {
 
     fn is_native(&self, ir: &Ir, memory: &Memory, native: Native) -> bool {
         let integer = self.element.is_int_or_index()
-            && (memory.width() == 32 || memory.width() == 64 && native.i64_atomics);
+            && (memory.width() == 32 || memory.width() == 64 && native.i64_atomics());
         match self.kind {
             Some(AtomicRmwKind::AddF) => {
-                self.element == Type::F32 && memory.space == Space::Binding && native.f32_atomic_add
+                self.element == Type::F32
+                    && memory.space == Space::Binding
+                    && native.f32_atomic_add()
             }
             Some(kind) => integer && is_integer_atomic(kind),
             None => integer && ir.kind(self.op) == gangplank::COMPARE_EXCHANGE,

@@ -24,7 +24,6 @@
 //! multiply-adds mend that (`library/divide.mlir`), and integer arithmetic takes the rare operands
 //! that they can't.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::FastMath;
 use gangplank_frontend::{Builder, Ir, Op, OpKind, Result, Type, Value, Values};
@@ -34,6 +33,7 @@ use super::floats::call_on_bits;
 use super::needs::Needs;
 use super::rewrite::{allows, array, expand_ops, with_flags};
 use super::{Native, library};
+use crate::analysis::target::TargetInfo;
 use crate::transforms::{canonicalize, cse, licm};
 use crate::{Anchor, Pass, PassContext};
 
@@ -67,7 +67,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 }
 
 /// Whether `op` asks for more than a driver promises. Emulated `f64` is correctly rounded as it is.
-fn is_due(ir: &Ir, op: Op, target: &Target) -> bool {
+fn is_due(ir: &Ir, op: Op, target: &TargetInfo) -> bool {
     let approximate = match ir.kind(op) {
         arith::DIVF => allows(ir, op, FastMath::AFN) || allows(ir, op, FastMath::ARCP),
         math::SQRT => allows(ir, op, FastMath::AFN),
@@ -76,10 +76,10 @@ fn is_due(ir: &Ir, op: Op, target: &Target) -> bool {
     let ty = ir.ty(ir.result(op));
     !approximate
         && (ty == Type::F32 && ir.attr(op, MODERATE).is_none()
-            || ty == Type::F64 && Native::of(target).f64)
+            || ty == Type::F64 && Native::of(target).f64())
 }
 
-fn expand(b: &mut Builder, op: Op, target: &Target) -> Value {
+fn expand(b: &mut Builder, op: Op, target: &TargetInfo) -> Value {
     let kind = b.kind(op);
     let operands = Values::from(b.operands(op));
     let ty = b.ty(b.result(op));
@@ -89,7 +89,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Value {
         |b: &mut Builder| library::call(b, "moderate_quotient", ty, &operands)[0];
     // Through naga a multiply-add may be fused in one place and not in the next, so no probe can
     // tell.
-    if target.device.through_naga {
+    if target.through_naga() {
         return if moderate {
             moderate_quotient(b)
         } else {

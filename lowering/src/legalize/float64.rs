@@ -38,7 +38,8 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Needs::F64.found_in(ir, module, context) || Native::of(context.target).f64 {
+    if !Needs::F64.found_in(ir, module, context) || Native::of(context.target).f64() {
+        context.preserve_analyses();
         return Ok(());
     }
     expand_ops(ir, module, &mut expand)?;

@@ -40,7 +40,8 @@ pub static PASS: Pass = Pass::new(
 type Pair = [Value; 2];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !Needs::I64.found_in(ir, module, context) || Native::of(context.target).i64 {
+    if !Needs::I64.found_in(ir, module, context) || Native::of(context.target).i64() {
+        context.preserve_analyses();
         return Ok(());
     }
     let narrow_index = context.index_bits(ir, module) == 32;

@@ -19,7 +19,7 @@
 //! This file has no list of the ops that become calls. An op becomes one if the library has a
 //! routine of its name, so a new `math` op needs only its row in the dialect and that routine.
 
-use gangplank_abi::{Expr, Target, Workarounds};
+use gangplank_abi::{Expr, Workarounds};
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::FloatPredicate::{Oeq, Ogt, Olt, One};
 use gangplank_frontend::enums::{FastMath, IntPredicate};
@@ -30,6 +30,7 @@ use super::bits::Bits;
 use super::needs::Needs;
 use super::rewrite::{Replacement, allows, array, expand_ops, fast_math, replaced_by, with_flags};
 use super::{Native, floats, library};
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -49,7 +50,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     expand_ops(ir, module, &mut |b, op| expand(b, op, context.target))
 }
 
-fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
+fn expand(b: &mut Builder, op: Op, target: &TargetInfo) -> Replacement {
     let kind = b.kind(op);
     let operands = Values::from(b.operands(op));
     let ty = match operands.first() {
@@ -74,7 +75,7 @@ fn expand(b: &mut Builder, op: Op, target: &Target) -> Replacement {
         math::FMA if !allows(b, op, FastMath::CONTRACT) && b.attr(op, PROBED).is_none() => {
             fused(b, op, target)
         }
-        gangplank::POLYNOMIAL if ty == Type::F32 || Native::of(target).f64 => horner(b, op)?,
+        gangplank::POLYNOMIAL if ty == Type::F32 || Native::of(target).f64() => horner(b, op)?,
         math::FPOWI => integer_power(b, op, operands[0], operands[1]),
         math::CLAMPF => {
             let capped = b.binary(arith::MINIMUMF, operands[0], operands[2]);
@@ -127,10 +128,10 @@ fn min_or_max(b: &mut Builder, op: Op, lhs: Value, rhs: Value) -> Value {
 }
 
 /// A multiply-add with one rounding: the driver's if that is fused, and otherwise the library's.
-fn fused(b: &mut Builder, op: Op, target: &Target) -> Value {
+fn fused(b: &mut Builder, op: Op, target: &TargetInfo) -> Value {
     let operands = Values::from(b.operands(op));
     let ty = b.ty(operands[0]);
-    if target.device.through_naga || ty == Type::F64 && !Native::of(target).f64 {
+    if target.through_naga() || ty == Type::F64 && !Native::of(target).f64() {
         return floats::call_on_bits(b, "fma", &operands);
     }
     let fuses = probe_fusion(b, ty);

@@ -20,7 +20,6 @@ mod emulate;
 mod native;
 mod raise;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::gpu::MatrixType;
 use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::dialects::{gangplank, gpu, vector};
@@ -29,6 +28,7 @@ use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 
 use super::needs::Needs;
 use crate::analysis::device_code::{gpu_modules, kernels};
+use crate::analysis::target::TargetInfo;
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
 
@@ -46,7 +46,9 @@ fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
     let mut wanted = Needs::MATRICES;
     wanted.set(
         Needs::AGGREGATES,
-        !context.target.matrix_shapes().is_empty(),
+        !context
+            .target
+            .rules_out(|it| !it.matrix_shapes().is_empty()),
     );
     if !wanted.found_in(ir, root, context) {
         return Ok(());
@@ -77,12 +79,12 @@ fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
 fn native_variant(
     ir: &mut Ir,
     kernel: Op,
-    target: &Target,
+    target: &TargetInfo,
     symbols: &mut SymbolTable,
 ) -> Option<(Op, native::Plan)> {
     let accesses = ir.collect(kernel, |op| gpu::is_matrix_access(ir.kind(op)));
     let contracts = ir.any_inside(kernel, |op| ir.kind(op) == vector::CONTRACT);
-    if target.matrix_shapes().is_empty() || accesses.is_empty() && !contracts {
+    if accesses.is_empty() && !contracts || target.ask(|it| it.matrix_shapes().is_empty()) {
         return None;
     }
     // The compiler's own arrays are aligned at every launch.

@@ -43,8 +43,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Needs::NARROW_FLOATS.found_in(ir, module, context) {
         return Ok(());
     }
-    let native = Native::of(context.target);
-    let emulated = |ty| ty == Type::BF16 || ty == Type::F16 && !native.f16;
+    let has_f16 = Native::of(context.target).f16();
+    let emulated = |ty| ty == Type::BF16 || ty == Type::F16 && !has_f16;
     expand_ops(ir, module, &mut |b, op| {
         expand(b, op, !touches(b, op, emulated))
     })?;

@@ -60,11 +60,11 @@ fn layout(ir: &Ir, memory: &Memory, native: Native) -> Option<Layout> {
     let moves_matrix = |op| gpu::is_matrix_access(ir.kind(op));
     let layout = match (memory.width(), memory.space) {
         (32 | 65.., _) => return None,
-        (64, _) if memory.element == Type::F64 && native.f64 => return None,
-        (33.., _) if native.i64 => Layout::Whole(Type::I64),
+        (64, _) if memory.element == Type::F64 && native.f64() => return None,
+        (33.., _) if native.i64() => Layout::Whole(Type::I64),
         (33.., _) => Layout::Split,
         (16, _) if memory.users(ir).into_iter().any(moves_matrix) => Layout::Whole(Type::I16),
-        (9..=16, Space::Binding) if native.storage16 => Layout::Whole(Type::I16),
+        (9..=16, Space::Binding) if native.storage16() => Layout::Whole(Type::I16),
         (..=16, Space::Binding | Space::Constant) => memory.packed(),
         (..=16, Space::Workgroup) if memory.len > Some(LONGEST_WIDENED) => memory.packed(),
         _ => Layout::Whole(Type::I32),

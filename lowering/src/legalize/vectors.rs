@@ -25,7 +25,6 @@ mod complex;
 mod reduce;
 mod shape;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{Dialect, arith, memref, vector};
 use gangplank_frontend::layout::lane_number;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Traits, Type, Value, Values};
@@ -35,6 +34,7 @@ pub(super) use self::reduce::iteration_space;
 use super::expansion::{Parts, expand_types};
 use super::needs::Needs;
 use super::rewrite::{Replacement, multiply_add, redo, touches};
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -127,7 +127,7 @@ impl Lanes<'_> {
 #[derive(Clone, Copy)]
 struct Unroller<'a> {
     parts: &'a Parts,
-    target: &'a Target,
+    target: &'a TargetInfo,
     op: Op,
     /// The mask of the `vector.mask` around `op`.
     mask: Option<Lanes<'a>>,

@@ -11,6 +11,7 @@ use gangplank_frontend::{
 use rayon::prelude::*;
 
 use super::{Pipeline, Step, extract};
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ pub struct RunOptions<'a> {
     pub target: &'a Target,
     /// Whether a target that the IR declares on or around an op wins over `target`.
     pub prefer_declared_target: bool,
-    /// Verify the IR after each pass.
+    /// Verify the IR after each pass that may have changed it.
     pub verify: bool,
     /// Put the IR after each pass in the [`Trace`], printed this way.
     pub dump: Option<&'a PrintOptions>,
@@ -89,31 +90,34 @@ impl Pipeline {
         options: &RunOptions,
         trace: &mut Trace,
     ) -> Result<()> {
-        run_steps(&self.steps, ir, op, options, trace)
+        let target = TargetInfo::of_one(options.target);
+        run_steps(&self.steps, ir, op, &target, options, trace)
     }
 }
 
-fn run_steps(
+/// The passes ask `target`, and never that of the `options`.
+pub(super) fn run_steps(
     steps: &[Step],
     ir: &mut Ir,
     op: Op,
+    target: &TargetInfo,
     options: &RunOptions,
     trace: &mut Trace,
 ) -> Result<()> {
     let wants_declared = options.prefer_declared_target && !steps.is_empty();
     let declared = if wants_declared {
-        target::declared(ir, op, options.target)?
+        target::declared(ir, op, options.target)?.map(|it| TargetInfo::of_one(&it))
     } else {
         None
     };
-    let mut context = PassContext::new(declared.as_ref().unwrap_or(options.target));
+    let mut context = PassContext::new(declared.as_ref().unwrap_or(target));
     let mut rest = steps;
     while let Some(step) = rest.first() {
         let mut taken = 1;
         match step {
             Step::Pass(pass, values) if runs_on(pass.anchor, ir.kind(op)) => {
                 let start = options.time.then(Instant::now);
-                context.run(pass, values, ir, op)?;
+                let may_have_changed = context.run(pass, values, ir, op)?;
                 trace.remarks.append(&mut context.remarks);
                 if let Some(start) = start {
                     trace.add_time(Timing {
@@ -121,7 +125,8 @@ fn run_steps(
                         time: start.elapsed(),
                     });
                 }
-                inspect(pass, ir, op, options, trace)?;
+                let verify = options.verify && may_have_changed;
+                inspect(pass, ir, op, &RunOptions { verify, ..*options }, trace)?;
             }
             Step::Pass(pass, _) if pass.anchor == Anchor::Module => {
                 let error = ir.op_error(
@@ -138,7 +143,7 @@ fn run_steps(
                     .count();
                 let mut anchors = Vec::new();
                 find_anchors(ir, op, pass.anchor, &mut anchors);
-                run_on_each(&rest[..taken], ir, &anchors, options, trace)?;
+                run_on_each(&rest[..taken], ir, &anchors, target, options, trace)?;
                 context.invalidate_analyses();
             }
             Step::Nested(kind, inner) => {
@@ -147,7 +152,7 @@ fn run_steps(
                     None => ir.has(child, Traits::ISOLATED),
                 };
                 let children: Vec<Op> = ir.children(op).filter(chosen).collect();
-                run_on_each(&inner.steps, ir, &children, options, trace)?;
+                run_on_each(&inner.steps, ir, &children, target, options, trace)?;
                 context.invalidate_analyses();
             }
         }
@@ -195,19 +200,23 @@ fn run_on_each(
     steps: &[Step],
     ir: &mut Ir,
     ops: &[Op],
+    target: &TargetInfo,
     options: &RunOptions,
     trace: &mut Trace,
 ) -> Result<()> {
     // A function may refer to the symbols around it, so only a kernel module can leave its arena.
-    if ops.len() < 2 || ops.iter().any(|&op| ir.kind(op) != gpu::MODULE) {
+    let may_leave = ops.iter().all(|&op| ir.kind(op) == gpu::MODULE);
+    if ops.len() < 2 || !may_leave || target.served().has_several() {
         return ops
             .iter()
-            .try_for_each(|&op| run_steps(steps, ir, op, options, trace));
+            .try_for_each(|&op| run_steps(steps, ir, op, target, options, trace));
     }
+    let only_target = target.ask(|it| it);
     let run_apart = |&op: &Op| {
         let (mut module, copy) = extract(ir, op);
         let mut trace = Trace::default();
-        let outcome = run_steps(steps, &mut module.ir, copy, options, &mut trace);
+        let target = TargetInfo::of_one(only_target);
+        let outcome = run_steps(steps, &mut module.ir, copy, &target, options, &mut trace);
         (outcome.map(|()| (module, copy)), trace)
     };
     let outcomes: Vec<_> = ops.par_iter().map(run_apart).collect();

@@ -27,7 +27,6 @@
 mod reassociate;
 mod split;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
@@ -38,7 +37,7 @@ use super::loops::{risks_loop_cap, rounds_per_iteration};
 use super::nest::{Nest, SHORT_ROWS, rewrite_nests};
 use crate::analysis::dependents::dependents;
 use crate::analysis::dims::is_unmapped;
-use crate::analysis::target::{Profile, Split};
+use crate::analysis::target::{Profile, Split, TargetInfo};
 use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
@@ -68,7 +67,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 
 /// A nest of two levels. A *row* is the work of one iteration of the outer loop.
 struct Rows<'a> {
-    target: &'a Target,
+    target: &'a TargetInfo,
     /// The iterations of the outer loop.
     count: Value,
     /// The iterations of the inner loops for one of the outer, if the host can count them.
@@ -107,7 +106,7 @@ fn are_columns(ir: &Ir, outer: scf::Parallel, inner: &[scf::Parallel]) -> bool {
 }
 
 impl<'a> Rows<'a> {
-    fn of(ir: &mut Ir, nest: Nest, target: &'a Target) -> Option<Self> {
+    fn of(ir: &mut Ir, nest: Nest, target: &'a TargetInfo) -> Option<Self> {
         let outer = nest.parallel;
         let loops = ir.collect(outer.0, |op| ir.has(op, Traits::LOOP));
         let is_simple = |&op: &Op| {
@@ -142,7 +141,7 @@ impl<'a> Rows<'a> {
         let inner = inner_loops(ir, nest);
         let rounds = inner.iter().map(|&it| rounds_per_iteration(ir, it)).max()?;
         let is_product = inner.iter().any(|&inner| is_like_product(ir, outer, inner));
-        let cap = target.device.loop_cap;
+        let cap = target.loop_cap();
         Some(Self {
             target,
             count,

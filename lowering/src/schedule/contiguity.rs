@@ -8,7 +8,7 @@ use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Ir, Op, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::subscripts::steps_with;
+use crate::analysis::subscripts::{Steps, steps_with};
 
 /// The induction variables by position, first the one that most accesses step through memory with.
 pub(super) fn fastest_first(ir: &Ir, parallel: scf::Parallel) -> SmallVec<[usize; 3]> {
@@ -21,9 +21,10 @@ pub(super) fn fastest_first(ir: &Ir, parallel: scf::Parallel) -> SmallVec<[usize
 /// A score for how many of the accesses inside `op` step through memory with `variable`. Stores
 /// count for more.
 pub(super) fn contiguity(ir: &Ir, op: Op, variable: Value) -> i32 {
+    let mut steps = Steps::of(ir, variable);
     let mut score = 0;
     ir.walk(op, &mut |inner| {
-        if is_contiguous(ir, inner, variable) {
+        if contiguous_index(ir, inner).is_some_and(|index| steps.include(ir, index)) {
             let only_reads = ir.accesses(inner).all(|(kind, _)| kind == AccessKind::Read);
             score += if only_reads { 2 } else { 3 };
         }

@@ -41,6 +41,7 @@ use crate::analysis::alias;
 use crate::analysis::alias::AliasResult;
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -54,8 +55,6 @@ pub static PASS: Pass = Pass::new(
 const MAX_OPS: usize = 200;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    // One is left for the auxiliary binding.
-    let bindings = (context.target.device.max_storage_buffers as usize).saturating_sub(1);
     rewrite_regions(ir, module, |ir, nests| {
         let mut versions = Vec::new();
         let mut nests = nests.into_iter().peekable();
@@ -66,7 +65,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
                 equal: IndexSet::new(),
             };
             while nests
-                .next_if(|&next| group.admit(ir, next, bindings))
+                .next_if(|&next| group.admit(ir, next, context.target))
                 .is_some()
             {}
             versions.extend(group.fuse(ir));
@@ -97,8 +96,8 @@ fn is_fusable(ir: &Ir, nest: Nest) -> bool {
 
 impl Group {
     /// Adds `next` to the group if fusing it is both right and worthwhile, and says whether it was.
-    fn admit(&mut self, ir: &mut Ir, next: Nest, bindings: usize) -> bool {
-        if self.gains_by(ir, next, bindings)
+    fn admit(&mut self, ir: &mut Ir, next: Nest, target: &TargetInfo) -> bool {
+        if self.gains_by(ir, next, target)
             && let Some(between) = self.ops_before(ir, next)
             && let Some(equal) = bounds_to_compare(ir, self.nests[0].parallel, next.parallel)
             && let Some(apart) = next.rule_out(
@@ -118,7 +117,7 @@ impl Group {
     }
 
     /// Whether the group and `next` are loops of one kind, and would make a good kernel together.
-    fn gains_by(&self, ir: &Ir, next: Nest, bindings: usize) -> bool {
+    fn gains_by(&self, ir: &Ir, next: Nest, target: &TargetInfo) -> bool {
         let first = self.nests[0];
         let all = || self.nests.iter().copied().chain([next]);
         let size: usize = all()
@@ -138,10 +137,11 @@ impl Group {
         let looping = all().filter(|it| has_loops(ir, it.parallel.0)).count();
         all().all(|nest| is_fusable(ir, nest) && nest.can_run(ir))
             && size <= MAX_OPS
-            && buffers.len() <= bindings
             && (looping == 0 || looping == 1 && !all().any(|nest| nest.parallel.reduces(ir)))
             && Dims::declared(ir, first.parallel.0) == Dims::declared(ir, next.parallel.0)
             && first.parallel.bounds(ir).len() == next.parallel.bounds(ir).len()
+            // One is left for the auxiliary binding.
+            && target.ask(|it| buffers.len() < it.device.max_storage_buffers as usize)
     }
 
     /// What stands between the group and `next`, if neither that nor `next` has to wait for the

@@ -27,7 +27,6 @@
 //! workgroup memory only one block's threads do. A software driver has room for a table in each
 //! thread, which needs no atomics at all.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
@@ -44,7 +43,7 @@ use super::software::{
 use super::storage::allocate_tile;
 use crate::analysis::alias;
 use crate::analysis::dims::Dims;
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::transforms::combiner::Combiner;
 use crate::{Anchor, Pass, PassContext};
 
@@ -81,7 +80,7 @@ struct Table {
 }
 
 impl Table {
-    fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
+    fn of(ir: &Ir, nest: Nest, target: &TargetInfo) -> Option<Self> {
         let op = nest.parallel.0;
         let first = ir.find(op, &mut |inner| ir.kind(inner) == memref::ATOMIC_RMW)?;
         let table = memref::Access(first).memref(ir);
@@ -119,7 +118,7 @@ impl Table {
         })
     }
 
-    fn privatize(&self, ir: &mut Ir, nest: &mut Nest, target: &Target) -> Option<Nest> {
+    fn privatize(&self, ir: &mut Ir, nest: &mut Nest, target: &TargetInfo) -> Option<Nest> {
         let slowest = *fastest_first(ir, nest.parallel).last()?;
         let total = nest.iterations(ir, nest.parallel)?;
         let rows = nest.trips(ir, nest.parallel.bounds(ir)[slowest])?;
@@ -134,8 +133,8 @@ impl Table {
             (THREAD_TABLE_BINS, THREAD_TABLES)
         } else {
             // The other half of the workgroup memory is left for what legalization needs.
-            let room = i64::from(target.env.limits.max_compute_shared_memory_size) / 8;
-            (room.min(MAX_BINS), Profile::of(target).histogram_tables)
+            let room = target.workgroup_bytes_up_to(8 * MAX_BINS) / 8;
+            (room, Profile::of(target).histogram_tables)
         };
         let capacity = b
             .constant_int(bins)
@@ -167,7 +166,7 @@ impl Table {
         };
         self.count_privately(ir, version.parallel, &private);
         if by_thread {
-            tables.set_block(ir, [target.env.limits.subgroup_size.into(), 1]);
+            tables.set_block(ir, [target.ask(|it| it.env.limits.subgroup_size).into(), 1]);
         }
         Some(tables)
     }

@@ -1,8 +1,9 @@
 //! How long a thread loops, which matters since some software drivers cap a thread's iterations.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, math, memref, scf};
 use gangplank_frontend::{Ir, Op, Traits, Type};
+
+use crate::analysis::target::TargetInfo;
 
 pub(super) fn has_loops(ir: &Ir, op: Op) -> bool {
     ir.any_inside(op, |inner| ir.has(inner, Traits::LOOP))
@@ -18,8 +19,10 @@ pub(super) fn hides_loops(ir: &Ir, op: Op) -> bool {
 }
 
 /// Whether a thread that ran many iterations of `op` might reach the driver's cap unforeseen.
-pub(super) fn risks_loop_cap(ir: &Ir, op: Op, target: &Target) -> bool {
-    target.device.loop_cap.is_some() && hides_loops(ir, op)
+pub(super) fn risks_loop_cap(ir: &Ir, op: Op, target: &TargetInfo) -> bool {
+    !target.rules_out(|it| it.device.loop_cap.is_some())
+        && hides_loops(ir, op)
+        && target.loop_cap().is_some()
 }
 
 /// At most how many rounds of its loops one thread spends on an iteration, as it does if the inner

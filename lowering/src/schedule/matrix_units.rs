@@ -27,7 +27,7 @@
 mod emit;
 mod product;
 
-use gangplank_abi::{DeviceClass, ScalarType};
+use gangplank_abi::{DeviceClass, ScalarType, Target};
 use gangplank_frontend::dialects::{acc, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Ir, Mapping, Op, Position, Result, Value};
@@ -57,12 +57,8 @@ pub static PASS: Pass = Pass {
 const LEAST_SIDE: i64 = 16;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    let target = context.target;
-    let shapes = target.matrix_shapes().iter();
-    let shapes = shapes.filter(|it| [it.factor, it.sum] == [ScalarType::F16, ScalarType::F32]);
-    let shape = shapes.max_by_key(|shape| shape.m * shape.n * shape.k);
-    let tiling = shape.and_then(|shape| Tiling::choose(shape, target));
-    let (Some(tiling), DeviceClass::Gpu) = (tiling, target.device.class) else {
+    let Some(tiling) = context.target.ask(best_tiling) else {
+        context.preserve_analyses();
         return Ok(());
     };
     let reorders = context.flag("reorder");
@@ -77,6 +73,16 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         }
     });
     Ok(())
+}
+
+fn best_tiling(target: &Target) -> Option<Tiling> {
+    if target.device.class != DeviceClass::Gpu {
+        return None;
+    }
+    let shapes = target.matrix_shapes().iter();
+    let shapes = shapes.filter(|it| [it.factor, it.sum] == [ScalarType::F16, ScalarType::F32]);
+    let shape = shapes.max_by_key(|shape| shape.m * shape.n * shape.k)?;
+    Tiling::choose(shape, target)
 }
 
 fn is_pure(ir: &Ir, op: Op) -> bool {

@@ -3,9 +3,7 @@
 pub(super) mod rotation;
 pub mod row_cache;
 
-use gangplank_abi::Target;
-
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 
 /// Into how many tables a histogram is divided where each thread has its own.
 pub(super) const THREAD_TABLES: i64 = 64;
@@ -15,8 +13,8 @@ pub(super) const THREAD_TABLE_BINS: i64 = 1024;
 /// Whether a thread's own array is much quicker than a buffer, so that it pays to [cache
 /// rows](row_cache) there and to count histograms there. naga has it filled with zeros, which then
 /// takes the driver minutes to compile.
-pub(super) fn favours_private_arrays(target: &Target) -> bool {
-    Profile::of(target).software.private_arrays && !target.device.through_naga
+pub(super) fn favours_private_arrays(target: &TargetInfo) -> bool {
+    Profile::of(target).software.private_arrays && !target.through_naga()
 }
 
 /// The iterations that make up for a private array. The time that the driver takes to compile one

@@ -47,7 +47,6 @@ mod summary;
 mod tail;
 mod unroll;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Ir, Op, Result, Traits, Value, Values};
@@ -60,7 +59,7 @@ use super::loops::has_loops;
 use super::nest::{Nest, rewrite_nests};
 use super::parameters::Parameters;
 use crate::analysis::dims::Dims;
-use crate::analysis::target::stores_lanes;
+use crate::analysis::target::{TargetInfo, stores_lanes};
 use crate::transforms::serialize::serialize;
 use crate::{Anchor, Pass, PassContext};
 
@@ -104,7 +103,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 /// A `bool` here is known while compiling. A *condition* is a [`Value`] that the host works out at
 /// each launch, and the names of those start with `when`.
 struct Tiler<'a> {
-    target: &'a Target,
+    target: &'a TargetInfo,
     preferences: Preferences<'a>,
 }
 

@@ -35,8 +35,8 @@ mod report;
 mod scalar;
 mod tables;
 
+use gangplank_abi::Capability;
 use gangplank_abi::module::EXACT_DIVISION_ID;
-use gangplank_abi::{Capability, Target};
 use gangplank_frontend::dialects::spirv::{self, SpirvType, interface};
 use gangplank_frontend::dialects::{Dialect, cf, func, gangplank, gpu, memref, scf, vector};
 use gangplank_frontend::ir::SymbolTable;
@@ -52,6 +52,7 @@ use ::spirv::{
 };
 
 use super::interface::Interface;
+use crate::analysis::target::TargetInfo;
 
 use super::opaque::{OPAQUE_ZERO, Role, hide, invites_round_trip, is_strict, tempting_operands};
 use super::resources::Resources;
@@ -77,8 +78,7 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
         }
         let mut resources = Resources::of(ir, kernel, &mut symbols, context.target)?;
         resources.tempts_drivers &= !preserves_special_floats(context.target);
-        if resources.tempts_drivers
-            || context.target.device.through_naga && resources.strict_widths != 0
+        if resources.tempts_drivers || resources.strict_widths != 0 && context.target.through_naga()
         {
             resources.parameters.insert(OPAQUE_ZERO);
         }
@@ -89,8 +89,8 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-fn preserves_special_floats(target: &Target) -> bool {
-    target.has(Capability::SignedZeroInfNanPreserve) && !target.device.through_naga
+fn preserves_special_floats(target: &TargetInfo) -> bool {
+    target.has(Capability::SignedZeroInfNanPreserve) && !target.through_naga()
 }
 
 /// Erases the private functions that the modules have copies of, unless some other function may
@@ -119,7 +119,7 @@ fn convert_kernel(
     name: &str,
     resources: &Resources,
     symbols: &mut SymbolTable,
-    target: &Target,
+    target: &TargetInfo,
 ) -> Result<()> {
     let position = ir.after(kernel);
     let loc = ir.loc(kernel);
@@ -230,7 +230,7 @@ fn returned_type(results: &[Type]) -> Option<Type> {
 
 /// The state of one kernel's conversion. Definitions are converted before their uses.
 struct Converter<'a> {
-    target: &'a Target,
+    target: &'a TargetInfo,
     resources: &'a Resources,
     symbols: &'a mut SymbolTable,
     interface: Interface,

@@ -1,7 +1,7 @@
 //! A kernel's bindings and parameters: the global variables for them, and the attributes that tell
 //! the runtime.
 
-use gangplank_abi::{LOCK_WORDS, Target, Word};
+use gangplank_abi::{LOCK_WORDS, Word};
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::dialects::spirv::{self, Member, SpirvType, interface};
 use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, Value, Values};
@@ -11,7 +11,7 @@ use ::spirv::StorageClass;
 
 use super::resources::{Buffer, Resources};
 use super::rewrite::convert_type;
-use crate::analysis::target::{moves_pairs, stores_lanes};
+use crate::analysis::target::{TargetInfo, moves_pairs, stores_lanes};
 
 const IMMEDIATES: &str = "immediates";
 const AUXILIARY: &str = "auxiliary";
@@ -105,10 +105,11 @@ impl Interface {
         kernel: Op,
         module: Op,
         resources: &Resources,
-        target: &Target,
+        target: &TargetInfo,
     ) -> Result<Self> {
-        let room = target.device.max_immediate_bytes as usize / 4;
-        let immediate_count = resources.parameters.len().min(room);
+        let count = resources.parameters.len();
+        let immediate_count =
+            target.ask(|it| count.min(it.device.max_immediate_bytes as usize / 4));
         let first_table_word = resources.parameters.len() - immediate_count;
         let spilled_count = first_table_word + resources.table_words.len();
         let has_auxiliary =
@@ -118,7 +119,7 @@ impl Interface {
         // naga's barriers make a block's writes visible to that block by themselves, and not all of
         // its languages have coherent buffers.
         let is_coherent = b.attr(kernel, gangplank::COHERENT).is_some()
-            || resources.orders_buffers && !target.device.through_naga;
+            || resources.orders_buffers && !target.through_naga();
         let mut bindings = FxHashMap::default();
         for (number, buffer) in buffers.iter().enumerate() {
             let ty = block([runtime_array(stored(buffer, target))]);
@@ -194,13 +195,14 @@ impl Interface {
 }
 
 /// What a binding is an array of.
-fn stored(buffer: &Buffer, target: &Target) -> Type {
-    let pairs = moves_pairs(target);
+fn stored(buffer: &Buffer, target: &TargetInfo) -> Type {
     match buffer.vector {
         Some(_) if buffer.needs_scalars || buffer.scalar_stores && !stores_lanes(target) => {
             buffer.element
         }
-        Some(vector) if pairs && vector.spirv_lanes() == 4 && buffer.element != vector => {
+        Some(vector)
+            if vector.spirv_lanes() == 4 && buffer.element != vector && moves_pairs(target) =>
+        {
             Type::vector(2, Type::I64)
         }
         Some(vector) => vector,
@@ -215,7 +217,7 @@ fn share_bindings(
     kernel: Op,
     resources: &Resources,
     has_auxiliary: bool,
-    target: &Target,
+    target: &TargetInfo,
 ) -> Result<Vec<Buffer>> {
     let mut buffers: Vec<Buffer> = resources.buffers.values().cloned().collect();
     for buffer in &mut buffers {
@@ -225,8 +227,9 @@ fn share_bindings(
             .map(|vector| vector.with_element(buffer.element));
     }
     buffers.sort_unstable_by_key(|buffer| buffer.arguments[0]);
-    let limit = target.device.max_storage_buffers as usize;
-    let mut excess = (buffers.len() + usize::from(has_auxiliary)).saturating_sub(limit);
+    let wanted = buffers.len() + usize::from(has_auxiliary);
+    let limit = target.ask(|it| wanted.min(it.device.max_storage_buffers as usize));
+    let mut excess = wanted - limit;
     // Read-only arguments go first, since the runtime need not copy them back.
     for also_written in [false, true] {
         let mut hosts: FxHashMap<Type, usize> = FxHashMap::default();

@@ -53,7 +53,8 @@ const UNREADABLE: [OpKind; 13] = [
 ];
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if !context.target.device.through_naga {
+    if !context.target.through_naga() {
+        context.preserve_analyses();
         return Ok(());
     }
     for op in ir.children(module).collect::<Vec<_>>() {

@@ -1,7 +1,7 @@
 //! What a kernel uses, found before it is converted because its interface depends on the whole.
 
 use ::spirv::MemorySemantics;
-use gangplank_abi::{DeviceClass, Expr, Target, Word};
+use gangplank_abi::{DeviceClass, Expr, Word};
 use gangplank_frontend::dialects::{cf, func, gangplank, gpu, memref, spirv, vector};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::op_def::AccessKind;
@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::opaque::{OPAQUE_ZERO, invites_round_trip, is_strict, tempting_operands};
-use crate::analysis::target::is_long_table;
+use crate::analysis::target::{TargetInfo, is_long_table};
 
 /// How deep device functions may call each other.
 const MAX_CALL_DEPTH: usize = 64;
@@ -58,11 +58,11 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn of(ir: &Ir, kernel: Op, symbols: &mut SymbolTable, target: &Target) -> Result<Self> {
+    pub fn of(ir: &Ir, kernel: Op, symbols: &mut SymbolTable, target: &TargetInfo) -> Result<Self> {
         let mut collector = Collector {
             ir,
             symbols,
-            spills_tables: target.device.class == DeviceClass::Cpu,
+            target,
             resources: Self::default(),
             callers: Vec::new(),
             now: 0,
@@ -89,7 +89,7 @@ type Span = (u32, u32);
 struct Collector<'a> {
     ir: &'a Ir,
     symbols: &'a mut SymbolTable,
-    spills_tables: bool,
+    target: &'a TargetInfo,
     resources: Resources,
     callers: Vec<Op>,
     /// Counts ops in order. It stands still inside a loop, where any op can follow any other.
@@ -112,6 +112,10 @@ impl Collector<'_> {
         Ok(())
     }
 
+    fn spills_tables(&self) -> bool {
+        self.target.ask(|it| it.device.class == DeviceClass::Cpu)
+    }
+
     fn span(&self) -> Span {
         if self.callers.is_empty() {
             (self.now, self.now)
@@ -130,7 +134,7 @@ impl Collector<'_> {
                     self.subscript_fault(fault);
                 }
             }
-            memref::GET_GLOBAL if self.spills_tables && is_long_table(ir, op) => self.table(op),
+            memref::GET_GLOBAL if is_long_table(ir, op) && self.spills_tables() => self.table(op),
             gangplank::LOCKS => self.resources.locks = true,
             gangplank::PRINT => self.resources.prints = true,
             gpu::BARRIER => self.barriers.push((op, self.span())),

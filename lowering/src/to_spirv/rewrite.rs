@@ -1,12 +1,14 @@
 //! The steps that the passes here share: converting a type, rewriting an op, and refusing one.
 
-use gangplank_abi::{Capability, Target};
+use gangplank_abi::Capability;
 use gangplank_frontend::dialects::spirv::SpirvType;
 use gangplank_frontend::types::Signedness;
 use gangplank_frontend::{Builder, Diagnostic, Ir, Op, OpKind, Result, Type, TypeKind, Value};
 
+use crate::analysis::target::TargetInfo;
+
 /// The SPIR-V type for `ty`, which `op` computes on.
-pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &Target) -> Result<Type> {
+pub fn convert_type(ir: &Ir, op: Op, ty: Type, target: &TargetInfo) -> Result<Type> {
     let needed: &[Capability] = match ty.kind() {
         _ if ty == Type::I32 || ty == Type::F32 || ty == Type::I1 => return Ok(ty),
         TypeKind::Index => return Ok(Type::I32),

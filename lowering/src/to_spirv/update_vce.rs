@@ -18,7 +18,7 @@
 
 use std::sync::Arc;
 
-use gangplank_abi::{Capability, SpirvVersion, Target};
+use gangplank_abi::{Capability, SpirvVersion};
 use gangplank_frontend::attr::Vce;
 use gangplank_frontend::dialects::Dialect;
 use gangplank_frontend::dialects::spirv;
@@ -28,6 +28,7 @@ use smallvec::SmallVec;
 use ::spirv::StorageClass;
 
 use super::availability::{self, Feature, Need};
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -43,7 +44,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     Ok(())
 }
 
-fn deduce(ir: &Ir, module: Op, target: &Target) -> Result<Vce> {
+fn deduce(ir: &Ir, module: Op, target: &TargetInfo) -> Result<Vce> {
     // Each need, with the first op that has it.
     let mut needs: SmallVec<[(Need, Op); 8]> = SmallVec::new();
     let mut refused = None;
@@ -109,7 +110,11 @@ fn stores_width_of(need: Need, ty: Type) -> bool {
 }
 
 /// The error names what is missing.
-fn add_capability(vce: &mut Vce, capability: Capability, target: &Target) -> Result<(), String> {
+fn add_capability(
+    vce: &mut Vce,
+    capability: Capability,
+    target: &TargetInfo,
+) -> Result<(), String> {
     if !target.has(capability) {
         return Err(format!("the capability {capability:?}"));
     }
@@ -124,12 +129,12 @@ fn add_capability(vce: &mut Vce, capability: Capability, target: &Target) -> Res
 fn add_feature(
     vce: &mut Vce,
     Feature { core, extension }: Feature,
-    target: &Target,
+    target: &TargetInfo,
 ) -> Result<(), String> {
-    if let Some(version) = core.filter(|&version| version <= target.env.version) {
+    if let Some(version) = core.filter(|&version| target.ask(|it| version <= it.env.version)) {
         vce.version = vce.version.max(version);
     } else if let Some(name) = extension.map(str::to_owned)
-        && target.env.extensions.contains(&name)
+        && target.ask(|it| it.env.extensions.contains(&name))
     {
         if !vce.extensions.contains(&name) {
             vce.extensions.push(name);

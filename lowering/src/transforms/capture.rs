@@ -28,7 +28,10 @@ pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec
     }
     for user in users {
         for index in 0..ir.operands(user).len() {
-            ir.set_operand(user, index, closer.mapping.get(ir.operand(user, index)));
+            let operand = ir.operand(user, index);
+            if closer.mapping.contains(operand) {
+                ir.set_operand(user, index, closer.mapping.get(operand));
+            }
         }
     }
     closer.inputs

@@ -115,9 +115,10 @@ impl Sweep {
             return true;
         }
         if is_carrier(ir, op) {
-            let cycles =
-                ir.kind(op) == scf::WHILE || (ir.kind(op) == scf::FOR && ir.results(op).len() != 0);
-            self.carries |= cycles || ir.results(op).any(|result| !ir.is_used(result));
+            // A dead value that is used at all leads on to a later or an outer result, and the last
+            // of those is unused. Only an `scf.while` carries values that lead to no result.
+            self.carries |=
+                ir.kind(op) == scf::WHILE || ir.results(op).any(|result| !ir.is_used(result));
         }
         self.regions(ir, op)
     }

@@ -26,8 +26,10 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
-    run_on(ir, root);
+fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
+    if context.has_work(ir, root, |op_set| op_set.has_dialect(Dialect::Index)) {
+        run_on(ir, root);
+    }
     Ok(())
 }
 

@@ -37,7 +37,10 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, root: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, root: Op, context: &mut PassContext) -> Result<()> {
+    if !context.has_work(ir, root, |it| it.has_any(&[scf::PARALLEL, scf::FORALL])) {
+        return Ok(());
+    }
     let is_parallel = |op| matches!(ir.kind(op), scf::PARALLEL | scf::FORALL);
     for op in ir.collect(root, is_parallel) {
         let parallel = if ir.kind(op) == scf::FORALL {

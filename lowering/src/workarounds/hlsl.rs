@@ -41,12 +41,12 @@ pub static PASS: Pass = Pass::new(
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let target = context.target;
-    if !target.device.through_naga {
+    if !target.through_naga() {
         context.preserve_analyses();
         return Ok(());
     }
     sums::hide_from_dxc(ir, gpu_module);
-    if may_meet_fxc(target) {
+    if target.ask(may_meet_fxc) {
         for kernel in kernels(ir, gpu_module) {
             stores::make_addresses_vary(ir, kernel);
             barriers::make_control_uniform(ir, kernel, target);

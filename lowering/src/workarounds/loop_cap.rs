@@ -22,7 +22,7 @@
 //! is spent every loop runs once. So a last loop of two iterations tells, and the kernel's own
 //! loops pay nothing.
 
-use gangplank_abi::{Expr, Input, Target};
+use gangplank_abi::{Expr, Input};
 use gangplank_frontend::dialects::{func, gpu, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, Axis, IntPredicate};
 use gangplank_frontend::ir::SymbolTable;
@@ -33,6 +33,7 @@ use rustc_hash::FxHashMap;
 
 use super::loop_exits::{has_zero, zero};
 use crate::analysis::device_code::kernels;
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -49,15 +50,18 @@ const UNBOUNDED: u64 = u64::MAX;
 const MAX_CALL_DEPTH: u32 = 64;
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
-    let Some(cap) = context.target.device.loop_cap else {
+    let target = context.target;
+    if target.rules_out(|it| it.device.loop_cap.is_some()) {
+        context.preserve_analyses();
         return Ok(());
-    };
-    let mut budget = Budget::new(context.target);
+    }
+    let mut budget = Budget::new(target);
     for kernel in kernels(ir, gpu_module) {
         let total = budget.inside(ir, kernel, 0);
-        if total < cap.into() {
+        let may_reach = |&cap: &u32| total >= cap.into();
+        let Some(cap) = target.ask(|it| it.device.loop_cap.filter(may_reach)) else {
             continue;
-        }
+        };
         let loc = budget.costliest(ir, kernel);
         if total == UNBOUNDED
             && let Some(width) = padded_width(ir, kernel)
@@ -71,14 +75,6 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Whether constant bounds keep every kernel under `cap`, so that a driver which has one needs no
-/// other code.
-pub fn stays_under(ir: &Ir, gpu_module: Op, target: &Target, cap: u32) -> bool {
-    let mut budget = Budget::new(target);
-    let is_under = |kernel| budget.inside(ir, kernel, 0) < cap.into();
-    kernels(ir, gpu_module).into_iter().all(is_under)
 }
 
 /// The block's size along x, unless it is known to fill the driver's vectors.
@@ -123,13 +119,13 @@ fn probe(b: &mut Builder, cap: u32) {
 
 /// Bounds how many iterations of the driver's budget an op spends.
 struct Budget<'a> {
-    target: &'a Target,
+    target: &'a TargetInfo,
     symbols: SymbolTable,
     functions: FxHashMap<Op, u64>,
 }
 
 impl<'a> Budget<'a> {
-    fn new(target: &'a Target) -> Self {
+    fn new(target: &'a TargetInfo) -> Self {
         Self {
             target,
             symbols: SymbolTable::default(),
@@ -154,11 +150,10 @@ impl<'a> Budget<'a> {
             func::CALL => self.call(ir, op, depth),
             // `legalize-for-naga` makes loops of these.
             memref::ATOMIC_RMW
-                if self.target.device.through_naga
-                    && matches!(
-                        ir.get(op, "kind"),
-                        Some(AtomicRmwKind::MinS | AtomicRmwKind::MaxS)
-                    ) =>
+                if matches!(
+                    ir.get(op, "kind"),
+                    Some(AtomicRmwKind::MinS | AtomicRmwKind::MaxS)
+                ) && self.target.through_naga() =>
             {
                 UNBOUNDED
             }

@@ -40,11 +40,20 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
-    if context.target.works_around(Workarounds::LOOP_EXIT) {
-        let is_wanted = |op| ir.kind(op) == scf::WHILE && is_at_risk(ir, op);
-        for op in ir.collect(gpu_module, is_wanted) {
-            exit_at_top(&mut Builder::before(ir, op), op);
-        }
+    if context
+        .target
+        .rules_out(|it| it.works_around(Workarounds::LOOP_EXIT))
+    {
+        context.preserve_analyses();
+        return Ok(());
+    }
+    let is_wanted = |op| {
+        ir.kind(op) == scf::WHILE
+            && is_at_risk(ir, op)
+            && context.target.works_around(Workarounds::LOOP_EXIT)
+    };
+    for op in ir.collect(gpu_module, is_wanted) {
+        exit_at_top(&mut Builder::before(ir, op), op);
     }
     Ok(())
 }

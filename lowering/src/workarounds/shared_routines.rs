@@ -62,16 +62,27 @@ const LARGE_FOR_STACK_FRAME: u64 = 10_000;
 const ROUTINE_SIZES: std::ops::RangeInclusive<u64> = 40..=400;
 
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
-    let Some(limit) = size_limit(context.target) else {
+    let target = context.target;
+    let mut large = Vec::new();
+    if !target.rules_out(|it| size_limit(it).is_some()) {
+        let symbols = &mut SymbolTable::default();
+        for kernel in kernels(ir, gpu_module) {
+            let size = inlined_size(ir, kernel, symbols)?;
+            if target.ask(|it| size_limit(it).is_some_and(|limit| size > limit)) {
+                large.push(kernel);
+            }
+        }
+    }
+    if large.is_empty() {
         context.preserve_analyses();
-        return Ok(());
-    };
-    for kernel in kernels_over(ir, gpu_module, limit)? {
+    }
+    for kernel in large {
         share(ir, gpu_module, kernel)?;
     }
     Ok(())
 }
 
+/// The most ops that a kernel may have once every call is inlined.
 fn size_limit(target: &Target) -> Option<u64> {
     // A driver that caps loops is not FXC, and the rounds of the new loops would count against its
     // cap.
@@ -82,22 +93,6 @@ fn size_limit(target: &Target) -> Option<u64> {
             .works_around(Workarounds::STACK_FRAME)
             .then_some(LARGE_FOR_STACK_FRAME)
     }
-}
-
-pub(super) fn may_overflow_stack_frame(ir: &Ir, gpu_module: Op) -> bool {
-    kernels_over(ir, gpu_module, LARGE_FOR_STACK_FRAME).is_ok_and(|kernels| !kernels.is_empty())
-}
-
-/// The kernels that would have more than `limit` ops if every call were inlined.
-fn kernels_over(ir: &Ir, gpu_module: Op, limit: u64) -> Result<Vec<Op>> {
-    let symbols = &mut SymbolTable::default();
-    let mut large = Vec::new();
-    for kernel in kernels(ir, gpu_module) {
-        if inlined_size(ir, kernel, symbols)? > limit {
-            large.push(kernel);
-        }
-    }
-    Ok(large)
 }
 
 fn share(ir: &mut Ir, gpu_module: Op, kernel: Op) -> Result<()> {

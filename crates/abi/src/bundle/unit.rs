@@ -4,12 +4,11 @@
 //! unpacks only the units that it launches, so loading a large bundle takes hardly longer than a
 //! small one.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::sync::Arc;
 
-use flate2::Compression;
 use flate2::bufread::DeflateDecoder;
-use flate2::write::DeflateEncoder;
+use flate2::{Compress, Compression, FlushCompress, Status};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, MAX_CODE_BYTES, parse_json};
@@ -62,13 +61,41 @@ pub(super) struct Entry {
     pub end: u64,
 }
 
-impl Unit<'_> {
-    /// Adds its compressed bytes to `packed`.
-    pub fn pack(&self, packed: &mut Vec<u8>) {
-        let bytes = postcard::to_stdvec(self).expect("it is plain data");
-        let mut encoder = DeflateEncoder::new(packed, Compression::new(5));
-        let written = encoder.write_all(&bytes).and_then(|()| encoder.finish());
-        written.expect("writing to memory can't fail");
+/// From this many bytes on, the time to compress them is felt.
+const MUCH_CODE: usize = 512 << 10;
+
+/// Compresses units, one after another.
+pub(super) struct Packer {
+    pub packed: Vec<u8>,
+    /// Its tables are larger than most units, so all units take turns with one.
+    compressor: Compress,
+}
+
+impl Packer {
+    /// The units will have about `code_bytes` of SPIR-V in all.
+    pub fn new(code_bytes: usize) -> Self {
+        // The careful search saves a fifth of the bytes, but takes a sixth as long as compiling them.
+        let level = if code_bytes < MUCH_CODE { 5 } else { 1 };
+        Self {
+            packed: Vec::new(),
+            compressor: Compress::new(Compression::new(level), false),
+        }
+    }
+
+    /// Gives the place where the unit's bytes end.
+    pub fn add(&mut self, unit: &Unit) -> usize {
+        let bytes = postcard::to_stdvec(unit).expect("it is plain data");
+        self.compressor.reset();
+        loop {
+            let rest = &bytes[self.compressor.total_in() as usize..];
+            self.packed.reserve(rest.len() + 1024);
+            let status =
+                self.compressor
+                    .compress_vec(rest, &mut self.packed, FlushCompress::Finish);
+            if status.expect("any bytes can be compressed") == Status::StreamEnd {
+                return self.packed.len();
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::archive::{self, File};
-use super::unit::{Bytes, Choice, Entry, Plan, Unit};
+use super::unit::{Bytes, Choice, Entry, Packer, Plan, Unit};
 use super::{
     Build, CODE, Error, FORMAT, HOST, INDEX, MANIFEST, MAX_BUILDS, MAX_CODE_BYTES, Manifest,
     VERSION,
@@ -42,14 +42,26 @@ struct Draft {
 impl Writer {
     /// Adds a build, and gives its number.
     pub fn add(&mut self, name: &str, program: &Program) -> Result<usize, Error> {
-        let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+        let kernels = Vec::from_iter(&program.kernels);
+        self.add_parts(name, &program.target, &program.offloads, &kernels)
+    }
+
+    /// The same for the parts of a [`Program`], which builds may have in common.
+    pub fn add_parts(
+        &mut self,
+        name: &str,
+        target: &Target,
+        offloads: &[Offload],
+        kernels: &[&Kernel],
+    ) -> Result<usize, Error> {
+        let variants = kernels.iter().flat_map(|kernel| &kernel.variants);
         if variants.map(|it| size_of_val(&*it.spirv)).sum::<usize>() > MAX_CODE_BYTES {
             return Err(Error::TooMuchCode);
         }
         let column = self.columns;
         self.columns += 1;
         let mut needs = Vec::new();
-        for plan in cut_into_units(program) {
+        for plan in cut_into_units(offloads, kernels) {
             let unit = self
                 .units
                 .entry(plan.offload.as_ref().map(|it| it.name.clone()));
@@ -58,7 +70,7 @@ impl Writer {
         }
         self.push(Build {
             name: name.to_owned(),
-            target: program.target.clone(),
+            target: target.clone(),
             plan: None,
             column,
             witnesses: witnesses(&needs),
@@ -66,10 +78,10 @@ impl Writer {
         Ok(self.builds.len() - 1)
     }
 
-    /// Adds a build with the name and the code of an earlier one, which must be right for `target`
-    /// too.
-    pub fn repeat_for(&mut self, earlier: usize, target: Target) -> Result<(), Error> {
+    /// Adds a build with the code of an earlier one, which must be right for `target` too.
+    pub fn repeat_for(&mut self, earlier: usize, name: &str, target: Target) -> Result<(), Error> {
         self.push(Build {
+            name: name.to_owned(),
             target,
             ..self.builds[earlier].clone()
         })
@@ -84,12 +96,12 @@ impl Writer {
     }
 
     pub fn finish(self) -> Vec<u8> {
-        let mut packed = Vec::new();
+        let modules = self.units.values().flat_map(|draft| draft.modules.keys());
+        let mut packer = Packer::new(modules.map(Vec::len).sum());
         let mut index = Vec::new();
         for (offload, mut draft) in self.units {
             draft.columns.resize(self.columns as usize, None);
-            draft.pack(&mut packed);
-            let end = packed.len() as u64;
+            let end = draft.pack(&mut packer) as u64;
             index.push(Entry { offload, end });
         }
         let globals = self.host.iter().flat_map(|host| &host.globals);
@@ -109,7 +121,7 @@ impl Writer {
         let mut files = vec![
             file(MANIFEST, serde_json::to_vec(&manifest).expect(PLAIN)),
             file(INDEX, postcard::to_stdvec(&index).expect(PLAIN)),
-            file(CODE, packed),
+            file(CODE, packer.packed),
         ];
         let host = self.host.as_ref();
         files.extend(host.map(|host| file(HOST, postcard::to_stdvec(host).expect(PLAIN))));
@@ -122,27 +134,27 @@ impl Writer {
 }
 
 /// Each offload with its own copy of the list of kernels, and then the kernels that are left.
-fn cut_into_units(program: &Program) -> Vec<Plan<&Kernel>> {
-    let mut is_launched = vec![false; program.kernels.len()];
+fn cut_into_units<'a>(offloads: &[Offload], kernels: &[&'a Kernel]) -> Vec<Plan<&'a Kernel>> {
+    let mut is_launched = vec![false; kernels.len()];
     let mut units = Vec::new();
-    for offload in &program.offloads {
+    for offload in offloads {
         let mut offload: Offload = offload.clone();
         let mut own = BTreeSet::new();
         offload.visit_kernel_numbers(&mut |number| _ = own.insert(*number));
         offload.visit_kernel_numbers(&mut |number| *number = own.range(..*number).count() as u32);
         // A plan that names a kernel which isn't there stays malformed.
         let own = own.into_iter().map(|number| number as usize);
-        let own = own.filter(|&number| number < program.kernels.len());
+        let own = own.filter(|&number| number < kernels.len());
         let take = |number: usize| {
             is_launched[number] = true;
-            &program.kernels[number]
+            kernels[number]
         };
         units.push(Plan {
             offload: Some(offload),
             kernels: own.map(take).collect(),
         });
     }
-    let rest = program.kernels.iter().zip(is_launched).filter(|it| !it.1);
+    let rest = kernels.iter().copied().zip(is_launched).filter(|it| !it.1);
     let kernels: Vec<_> = rest.map(|(kernel, _)| kernel).collect();
     if !kernels.is_empty() {
         let offload = None;
@@ -167,7 +179,7 @@ impl Draft {
     }
 
     /// Deflate looks back only 32 KiB, so the modules that are likely to be alike go side by side.
-    fn pack(mut self, packed: &mut Vec<u8>) {
+    fn pack(mut self, packer: &mut Packer) -> usize {
         let mut modules: Vec<_> = self.modules.iter().enumerate().collect();
         modules.sort_by_key(|&(_, (bytes, name))| (name, bytes.len()));
         let mut places = vec![0; modules.len()];
@@ -183,7 +195,7 @@ impl Draft {
             plans: self.plans.iter().map(|text| Bytes(text)).collect(),
             modules: modules.iter().map(|(_, (bytes, _))| Bytes(bytes)).collect(),
         };
-        unit.pack(packed);
+        packer.add(&unit)
     }
 }
 

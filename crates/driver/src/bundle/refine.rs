@@ -1,7 +1,7 @@
 //! Builds for the devices that have more than a preset's floor, made only for a program that gains
 //! from them.
 
-use gangplank_abi::{Capability, Program, Target};
+use gangplank_abi::{Capability, Kernel, Target};
 use gangplank_frontend::dialects::{arith, gpu, math, memref};
 use gangplank_frontend::enums::AtomicRmwKind;
 use gangplank_frontend::{Module, Type, Value};
@@ -13,17 +13,18 @@ const WIDE_SUBGROUP: u32 = 32;
 /// The greatest subgroup of the cards with matrix units of one shape: NVIDIA's, and AMD's.
 const MATRIX_SUBGROUPS: [u32; 2] = [32, 64];
 
-/// The preset of this name with each combination of what the program would gain from. `floor` is
-/// the preset's code.
-pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target> {
-    let mut targets = vec![floor.target.clone()];
+/// The preset of this name with each combination of what the program may gain from. Only its code
+/// can tell whether it [gains](gains_by_buffers) from more buffers.
+pub fn refinements(preset: &str, module: &Module) -> Vec<Target> {
+    let mut targets = vec![Target::preset(preset).expect("it names a preset")];
+    let has_subgroups = targets[0].has(Capability::GroupNonUniform);
     let mut offer = |refine: fn(&mut Target)| {
         let mut refined = targets.clone();
         refined.iter_mut().for_each(refine);
         targets.extend(refined);
     };
     let is_vulkan = matches!(preset, "desktop" | "vulkan1.1");
-    if (is_vulkan || matches!(preset, "dx12" | "webgpu")) && packs_buffers(floor) {
+    if is_vulkan || matches!(preset, "dx12" | "webgpu") {
         offer(|target| target.device.max_storage_buffers = MANY_BUFFERS);
     }
     if is_vulkan && adds_floats_atomically(module) {
@@ -38,7 +39,7 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
                 .push("SPV_EXT_shader_atomic_float_add".into());
         });
     }
-    if floor.target.has(Capability::GroupNonUniform) && exchanges_between_lanes(module) {
+    if has_subgroups && exchanges_between_lanes(module) {
         offer(|target| target.env.limits.min_subgroup_size = Some(WIDE_SUBGROUP));
     }
     if preset == "desktop" && may_use_matrix_units(module) {
@@ -55,9 +56,14 @@ pub fn refinements(preset: &str, module: &Module, floor: &Program) -> Vec<Target
     targets.split_off(1)
 }
 
+/// Whether a refinement with more buffers is worth a build, given the kernels of the preset itself.
+pub fn gains_by_buffers<'a>(refined: &Target, floor: impl Iterator<Item = &'a Kernel>) -> bool {
+    !refined.matrix_shapes().is_empty() || packs_buffers(floor)
+}
+
 /// Whether a launch would copy arrays so that they can share a binding.
-fn packs_buffers(program: &Program) -> bool {
-    let variants = program.kernels.iter().flat_map(|kernel| &kernel.variants);
+fn packs_buffers<'a>(kernels: impl Iterator<Item = &'a Kernel>) -> bool {
+    let variants = kernels.flat_map(|kernel| &kernel.variants);
     variants
         .flat_map(|variant| &variant.bindings)
         .any(|binding| binding.arguments.len() > 1)

@@ -4,7 +4,7 @@
 //! The runtime evaluates that by the same interval arithmetic, once it knows the arguments. So what
 //! cannot be proved while compiling can still be checked when launching.
 
-use gangplank_abi::{BinaryOp, Expr, Input, Interval, Target};
+use gangplank_abi::{BinaryOp, Expr, Input, Interval};
 use gangplank_frontend::dialects::{gpu, scf};
 use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Ir, Op, OpKind, Type, Value};
@@ -13,6 +13,7 @@ use super::formula::Formula;
 use crate::analysis::device_code::{block_size, grid_size};
 use crate::analysis::flow::region_arguments;
 use crate::analysis::launch_expr::Assumptions;
+use crate::analysis::target::TargetInfo;
 
 /// The most values that one condition of a guard is worked out from.
 const GUARD_BUDGET: u32 = 48;
@@ -21,13 +22,13 @@ const GUARD_BUDGET: u32 = 48;
 pub(crate) struct Intervals<'a> {
     ir: &'a Ir,
     kernel: Op,
-    target: &'a Target,
+    target: &'a TargetInfo,
     known: SideTable<Value, Option<Interval>>,
 }
 
 impl<'a> Intervals<'a> {
     /// One walk is enough, since the text defines each value before it uses it.
-    pub(crate) fn new(ir: &'a Ir, kernel: Op, target: &'a Target) -> Self {
+    pub(crate) fn new(ir: &'a Ir, kernel: Op, target: &'a TargetInfo) -> Self {
         let known = SideTable::default();
         let mut intervals = Self {
             ir,
@@ -94,7 +95,7 @@ impl<'a> Intervals<'a> {
             }
             Formula::Opaque => match self.ir.kind(self.ir.defining_op(value)?) {
                 gpu::LANE_ID | gpu::SUBGROUP_ID | gpu::NUM_SUBGROUPS | gpu::SUBGROUP_SIZE => {
-                    Interval::new(0, self.max_threads().max(128))
+                    Interval::new(0, self.threads_in_block().max(128))
                 }
                 _ => return None,
             },
@@ -102,8 +103,17 @@ impl<'a> Intervals<'a> {
     }
 
     fn max_threads(&self) -> i64 {
-        let limits = &self.target.env.limits;
-        limits.max_compute_workgroup_invocations.into()
+        self.target.block_threads_up_to(i64::MAX)
+    }
+
+    /// At most how many threads the kernel's blocks have.
+    fn threads_in_block(&self) -> i64 {
+        let mut threads: i64 = 1;
+        for axis in 0..3 {
+            let size = self.of_expr(&block_size(self.ir, self.kernel, axis));
+            threads = threads.saturating_mul(size.high);
+        }
+        self.target.block_threads_up_to(threads)
     }
 
     /// Ids count within one dispatch, which the runtime keeps to the target's grid limit.
@@ -111,7 +121,7 @@ impl<'a> Intervals<'a> {
         let threads = self.of_expr(&block_size(self.ir, self.kernel, axis)).high;
         let blocks = match grid_size(self.ir, self.kernel, axis) {
             Expr::Const(blocks) => blocks,
-            _ => self.target.device.max_grid_size.into(),
+            _ => self.target.ask(|it| it.device.max_grid_size).into(),
         };
         let count = match kind {
             gpu::THREAD_ID => threads,

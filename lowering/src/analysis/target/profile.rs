@@ -1,7 +1,7 @@
 //! The numbers of the schedule, in one place. Passes read these fields, and never ask which device
 //! they are for.
 
-use gangplank_abi::Target;
+use super::TargetInfo;
 
 pub(crate) struct Profile {
     // Blocks and grids, for `distribute`.
@@ -126,10 +126,10 @@ pub(crate) struct TileFactors {
 }
 
 impl Threads {
-    pub fn on(self, target: &Target) -> i64 {
+    pub fn on(self, target: &TargetInfo) -> i64 {
         match self {
             Self::Count(count) => count,
-            Self::OneSubgroup => target.env.limits.subgroup_size.clamp(1, 64).into(),
+            Self::OneSubgroup => target.ask(|it| it.env.limits.subgroup_size.clamp(1, 64).into()),
         }
     }
 }

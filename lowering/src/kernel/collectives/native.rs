@@ -1,7 +1,7 @@
 //! Reductions over the device's own subgroups, for every type, from those on 32-bit words. They
 //! need no lane to be active.
 
-use gangplank_abi::{SUBGROUP_SIZES, Target, Workarounds};
+use gangplank_abi::{SUBGROUP_SIZES, Workarounds};
 use gangplank_frontend::attr::sign_extend;
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::IntPredicate;
@@ -10,7 +10,7 @@ use spirv::Capability;
 
 use super::shape::Shape;
 use super::words::{Words, from_halves, halves};
-use crate::analysis::target::has_f64;
+use crate::analysis::target::{TargetInfo, has_f64};
 use crate::transforms::combiner::Combiner;
 use crate::transforms::combiner::Combiner::*;
 
@@ -32,24 +32,28 @@ pub(super) struct Hardware {
 }
 
 impl Hardware {
-    pub(super) fn of(target: &Target, shape: Shape) -> Self {
-        let limits = &target.env.limits;
-        let usual_least = SUBGROUP_SIZES.0.min(limits.subgroup_size);
-        let least_size = i64::from(limits.min_subgroup_size.unwrap_or(usual_least).max(1));
-        let greatest_size = i64::from(limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1).max(1));
+    /// `is_on_f64` says whether any of the kernel's collectives takes an `f64`.
+    pub(super) fn of(target: &TargetInfo, shape: Shape, is_on_f64: bool) -> Self {
+        let (least_size, greatest_size) = target.ask(|it| {
+            let limits = &it.env.limits;
+            let usual_least = SUBGROUP_SIZES.0.min(limits.subgroup_size);
+            let least = limits.min_subgroup_size.unwrap_or(usual_least);
+            let greatest = limits.max_subgroup_size.unwrap_or(SUBGROUP_SIZES.1);
+            (i64::from(least.max(1)), i64::from(greatest.max(1)))
+        });
         let rows_are_safe = !target.works_around(Workarounds::SUBGROUP_ROWS)
             || shape
                 .sizes
                 .is_some_and(|[x, ..]| x % greatest_size.min(SOFTWARE_SIZE) == 0);
         // naga refuses the ids in any block of more than one row.
         let has_ids = target.has(Capability::GroupNonUniform)
-            && (shape.is_one_row() || (rows_are_safe && !target.device.through_naga));
+            && (shape.is_one_row() || (rows_are_safe && !target.through_naga()));
         Self {
             has_ids,
             counts_subgroups: !target.works_around(Workarounds::SUBGROUP_COUNT),
             has_arithmetic: target.has(Capability::GroupNonUniformArithmetic),
             has_shuffles: has_ids && target.has(Capability::GroupNonUniformShuffle),
-            has_f64: has_f64(target),
+            has_f64: is_on_f64 && has_f64(target),
             least_size,
             greatest_size,
         }

@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{gangplank, gpu, memref};
 use gangplank_frontend::enums::AddressSpace;
 use gangplank_frontend::{Attr, Builder, Ir, Op, Traits, Type, Value, Values};
 
 use super::words::Words;
+use crate::analysis::target::TargetInfo;
 
 /// Up to this many words, more memory is a better price than one more barrier.
 const CHEAP_WORDS: i64 = 1024;
@@ -18,7 +18,7 @@ pub(super) struct Scratch {
     words: Words,
     array: Option<Value>,
     len: i64,
-    /// How many words the target has beyond the kernel's own workgroup memory.
+    /// How many words the target has beyond the kernel's own workgroup memory, if they are of use.
     available: i64,
     /// What slower threads may still be reading.
     in_use: Option<Range<i64>>,
@@ -39,7 +39,14 @@ pub(super) fn barrier(b: &mut Builder) {
 }
 
 impl Scratch {
-    pub(super) fn new(ir: &Ir, kernel: Op, target: &Target, words: Words) -> Self {
+    /// `exchanged` is the most words that a block passes to one collective.
+    pub(super) fn new(
+        ir: &Ir,
+        kernel: Op,
+        target: &TargetInfo,
+        words: Words,
+        exchanged: i64,
+    ) -> Self {
         let size = |value: Value| {
             let ty = ir
                 .ty(value)
@@ -50,9 +57,12 @@ impl Scratch {
         let mut arrays = gpu::Func(kernel).workgroup_attributions(ir).to_vec();
         let allocas = ir.collect(kernel, |op| ir.kind(op) == memref::ALLOCA);
         arrays.extend(allocas.into_iter().map(|op| ir.result(op)));
-        let all = i64::from(target.env.limits.max_compute_shared_memory_size / 4);
-        let own = arrays.into_iter().filter_map(size);
-        let available = own.fold(all, i64::saturating_sub);
+        let sizes = arrays.into_iter().filter_map(size);
+        let own = sizes.fold(0, i64::saturating_add);
+        // A slot is as wide as the widest value, which may double it.
+        let useful = CHEAP_WORDS.max(2 * exchanged);
+        let bytes = target.workgroup_bytes_up_to(own.saturating_add(useful).saturating_mul(4));
+        let available = (bytes / 4).saturating_sub(own);
         Self {
             kernel,
             words,

@@ -1,11 +1,11 @@
 //! The block's shape, and a thread's place in it.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::enums::Axis;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value};
 
 use crate::analysis::dims::ONE_ROW;
+use crate::analysis::target::TargetInfo;
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -18,8 +18,7 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub(super) fn of(ir: &Ir, kernel: Op, target: &Target) -> Result<Self> {
-        let limit = i64::from(target.env.limits.max_compute_workgroup_invocations.max(1));
+    pub(super) fn of(ir: &Ir, kernel: Op, target: &TargetInfo) -> Result<Self> {
         let known = ir
             .attr(kernel, "known_block_size")
             .and_then(Attr::as_dense_array);
@@ -27,9 +26,11 @@ impl Shape {
         let sizes = known
             .and_then(|sizes| <[i64; 3]>::try_from(sizes).ok())
             .map(|sizes| sizes.map(|size| size.max(1)));
-        let capacity = sizes.map_or(limit, |sizes| {
-            sizes.into_iter().fold(1, i64::saturating_mul)
-        });
+        let threads = sizes.map(|sizes| sizes.into_iter().fold(1, i64::saturating_mul));
+        let limit = target
+            .block_threads_up_to(threads.unwrap_or(i64::MAX))
+            .max(1);
+        let capacity = threads.unwrap_or(limit);
         if capacity > limit {
             let error = ir.op_error(
                 kernel,

@@ -4,7 +4,7 @@
 //! compare-exchange, one succeeds and the rest start again. So the work grows with the square of
 //! their number.
 
-use gangplank_abi::{Capability, Target};
+use gangplank_abi::Capability;
 use gangplank_frontend::dialects::{arith, gpu};
 use gangplank_frontend::enums::{AllReduceOperation, AtomicRmwKind, Axis, IntPredicate};
 use gangplank_frontend::{Builder, Ir, NewOp, Type, Value, Values};
@@ -14,7 +14,7 @@ use super::super::bits::Bits;
 use super::super::memory::words_of;
 use super::super::rewrite::array;
 use super::Update;
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 
 /// With fewer lanes at one element, trying again is quicker than a walk through the subgroup.
 const CROWD: i64 = 4;
@@ -23,14 +23,14 @@ const AXIS_BITS: u32 = 10;
 /// Above the number of any thread.
 const NOBODY: i64 = -1;
 
-pub(super) fn applies(ir: &Ir, update: &Update, target: &Target) -> bool {
-    let largest_block = target.env.limits.max_compute_workgroup_size;
+pub(super) fn applies(ir: &Ir, update: &Update, target: &TargetInfo) -> bool {
+    let fits = |size: &u32| *size <= 1 << AXIS_BITS;
     update.kind == Some(AtomicRmwKind::AddF)
         && update.element == Type::F64
         && !ir.is_used(ir.result(update.op))
         && Profile::of(target).combines_atomics
         && target.has(Capability::GroupNonUniformArithmetic)
-        && largest_block.iter().all(|&size| size <= 1 << AXIS_BITS)
+        && target.ask(|it| it.env.limits.max_compute_workgroup_size.iter().all(fits))
 }
 
 /// Leaves the update to the first lane at each element, with the sum of all their terms.

@@ -1,6 +1,6 @@
 //! Updates of a 64-bit element, under a lock, where the target has no atomic that wide.
 
-use gangplank_abi::{LOCK_WORDS, Target};
+use gangplank_abi::LOCK_WORDS;
 use gangplank_frontend::dialects::gangplank::{ACQUIRES, RELEASES};
 use gangplank_frontend::dialects::{arith, gangplank};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
@@ -11,7 +11,7 @@ use super::super::bits::Bits;
 use super::super::memory::{word_indices, words_of};
 use super::super::rewrite::array;
 use super::Update;
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 
 /// A thread gives up after this many tries: no GPU promises that the holder of a lock runs while
 /// others wait.
@@ -29,14 +29,11 @@ const FAILURE: &str = "gave up waiting for the lock that stands in for a 64-bit 
 ///
 /// The lock is taken and released within one iteration, since the lanes of a subgroup leave a loop
 /// together: one that left with the lock would wait for others that wait for it.
-pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value {
+pub(super) fn update(b: &mut Builder, update: &Update, target: &TargetInfo) -> Value {
     let ty = Type::memref(&[Some(LOCK_WORDS.into())], Type::I32, None);
     let locks = b.op(gangplank::LOCKS, &[], ty);
     let stripe = b.mask(update.index, (LOCK_WORDS - 1).into());
-    let limit = target
-        .device
-        .loop_cap
-        .map_or(TRIES, |cap| TRIES.min(cap / 2));
+    let limit = target.loop_cap().map_or(TRIES, |cap| TRIES.min(cap / 2));
     let [zero, one] = [0, 1].map(|value| b.int(value, Type::I32));
     let outcome = b.do_while(&[zero; 4], |b, carried| {
         let tries = b.add(carried[0], one);
@@ -44,7 +41,7 @@ pub(super) fn update(b: &mut Builder, update: &Update, target: &Target) -> Value
         mark(b, held, ACQUIRES);
         let free = b.cmpi(IntPredicate::Eq, held, zero);
         let wait = |b: &mut Builder| {
-            if Profile::of(target).software.yields_locks || target.device.loop_cap.is_some() {
+            if Profile::of(target).software.yields_locks || target.loop_cap().is_some() {
                 pause(b, tries, locks, stripe);
             }
             smallvec![zero; 3]

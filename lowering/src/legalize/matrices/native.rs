@@ -4,7 +4,7 @@
 //! cards. Where subgroups are narrower, each of those in a run does the same work, and only the
 //! first stores it.
 
-use gangplank_abi::{MatrixShape, Target};
+use gangplank_abi::MatrixShape;
 use gangplank_frontend::dialects::gpu::{MatrixRole, MatrixType};
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{AddressSpace, Axis, IntPredicate, MmaElementwise};
@@ -14,6 +14,7 @@ use super::super::expansion::{Parts, expand_types};
 use super::super::rewrite::{Replacement, redo, touches};
 use super::{Place, accessed_matrix, is_compiler_made};
 use crate::analysis::dependents::dependents;
+use crate::analysis::target::TargetInfo;
 
 const USUAL_SUBGROUP: u32 = 32;
 
@@ -27,8 +28,8 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `None` if the units can't do all that the kernel does with matrices.
-    pub(super) fn choose(ir: &Ir, kernel: Op, target: &Target) -> Option<Self> {
-        let shapes = target.matrix_shapes();
+    pub(super) fn choose(ir: &Ir, kernel: Op, target: &TargetInfo) -> Option<Self> {
+        let shapes = target.ask(|it| it.matrix_shapes());
         let is_matrix = |ty: Type| ty.as_matrix().is_some();
         let ops = ir.collect(kernel, |op| touches(ir, op, is_matrix));
         // Another collective might make the kernel's subgroups virtual.
@@ -43,7 +44,7 @@ impl Plan {
         let fitting = shapes.iter().filter(takes_all);
         let &shape = fitting.max_by_key(|shape| shape.m * shape.n * shape.k)?;
 
-        let (least, greatest) = target.matrix_subgroup_sizes();
+        let (least, greatest) = target.ask(|it| it.matrix_subgroup_sizes());
         let asks = ir.any_inside(kernel, |op| ir.kind(op) == gpu::SUBGROUP_ID);
         let run = if asks {
             greatest

@@ -124,7 +124,9 @@ impl Unroller<'_> {
     fn piece_type(&self, b: &Builder, access: &VectorAccess) -> Option<Type> {
         let base = b.ty(access.base).as_memref()?;
         let len = PIECE_BITS / base.element.bits().filter(|bits| matches!(bits, 32 | 64))?;
-        let fits = self.target.device.max_vector_op_width >= PIECE_BITS
+        let fits = self
+            .target
+            .ask(|it| it.device.max_vector_op_width >= PIECE_BITS)
             && access.shape.last()? % i64::from(len) == 0;
         (fits && *base.strided()?.strides.last()? == Some(1))
             .then(|| Type::vector(len as usize, base.element))

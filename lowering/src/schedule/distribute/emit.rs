@@ -9,7 +9,6 @@
 //! *cooperative*, is [predicated](crate::transforms::predicate): a thread with nothing to do goes
 //! through it with its effects turned off.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::gpu::SIZE_FIELDS;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
@@ -24,7 +23,7 @@ use super::geometry::Geometry;
 use super::private::{self, may_need_scratch};
 use super::slots::{Slots, scratch};
 use crate::analysis::dims::{self, Dims, axis_of};
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::analysis::uniformity::Uniformity;
 use crate::schedule::reducer::all_reduce;
 use crate::transforms::predicate::{placeholders, select_each};
@@ -104,7 +103,8 @@ pub(super) struct Emitter<'a> {
     pub(super) host: Position,
     /// From the values of the region to those of the launch.
     pub(super) mapping: Mapping,
-    workgroup_bytes_left: i64,
+    target: &'a TargetInfo,
+    workgroup_bytes: i64,
     interleaves: bool,
     /// The first op that could not be emitted. Emission goes on, and its IR is then discarded.
     error: Option<Diagnostic>,
@@ -116,7 +116,7 @@ impl<'a> Emitter<'a> {
         b: &mut Builder,
         geometry: &'a Geometry,
         uniformity: &'a Uniformity,
-        target: &Target,
+        target: &'a TargetInfo,
     ) -> (Self, Position) {
         use ParDim::*;
         let mut sizes =
@@ -135,8 +135,8 @@ impl<'a> Emitter<'a> {
             launch: gpu::Launch(launch),
             host: Position::Before(launch),
             mapping: Mapping::default(),
-            // The other half is left for reductions.
-            workgroup_bytes_left: i64::from(target.env.limits.max_compute_shared_memory_size / 2),
+            target,
+            workgroup_bytes: 0,
             interleaves: Profile::of(target).interleaves_arrays,
             error: None,
         };
@@ -340,9 +340,11 @@ impl<'a> Emitter<'a> {
         let size = private::size_in_bytes(&mut host, alloca);
         let units = self.geometry.units(&mut host, owners);
         let in_block = host.mul(size, units);
+        // Half of the workgroup memory is left for reductions.
+        let with_spare = |len: i64| self.workgroup_bytes.saturating_add(len).saturating_mul(2);
         let bytes = match host.constant_int(in_block) {
-            Some(len) if len <= self.workgroup_bytes_left => {
-                self.workgroup_bytes_left -= len;
+            Some(len) if self.target.has_workgroup_bytes(with_spare(len)) => {
+                self.workgroup_bytes += len;
                 b.workgroup_array(len, Type::I8)
             }
             _ => {

@@ -1,7 +1,6 @@
 //! The grid and block of one launch, worked out by the host, and how each loop's iterations fall on
 //! them.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
 use gangplank_frontend::layout::scalar_bytes;
@@ -15,7 +14,7 @@ use super::widths::Widths;
 use crate::analysis::dims::{Dims, axis_of};
 use crate::analysis::ranges::upper_bound;
 use crate::analysis::target;
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::schedule::contiguity::fastest_first;
 use crate::schedule::host;
 use crate::schedule::loops::{has_loops, hides_loops};
@@ -78,7 +77,7 @@ impl Geometry {
         region: Op,
         ops: &[Op],
         given: &Widths,
-        target: &Target,
+        target: &TargetInfo,
     ) -> Self {
         let mut used = Dims::empty();
         let mut loops = Vec::new();
@@ -163,16 +162,14 @@ impl Geometry {
         region: Op,
         loops: &[Op],
         given: &Widths,
-        target: &Target,
+        target: &TargetInfo,
     ) {
         if let Some(threads) = chosen_by_host(b, loops) {
             self.widths[ParDim::ThreadX as usize] = threads;
             self.is_one_row = true;
             return;
         }
-        let limits = &target.env.limits;
         let threads = self.used.threads();
-        let limit = i64::from(limits.max_compute_workgroup_invocations);
         let mut taken = b.index(1);
         // The less choice a dimension leaves, the earlier it takes its share of the block.
         let mut order: Vec<ParDim> = threads.members().collect();
@@ -183,14 +180,17 @@ impl Geometry {
             let width = match asked.map(|width| b.index(width)).or(given.get(dim)) {
                 Some(width) if asked.is_none() && is_observed(dim) => width,
                 requested => {
-                    let total = if requested.is_some() {
-                        b.index(limit)
-                    } else {
-                        self.block_size(b, region, loops, target)
+                    let known = |b: &Builder, value| b.constant_int(value).unwrap_or(i64::MAX);
+                    let total = match requested {
+                        Some(width) => {
+                            let all = known(b, width).max(1).saturating_mul(known(b, taken));
+                            b.index(target.block_threads_up_to(all))
+                        }
+                        None => self.block_size(b, region, loops, target),
                     };
                     let room = b.binary(arith::DIVSI, total, taken);
-                    let most = limits.max_compute_workgroup_size[axis_of(dim) as usize];
-                    let room = b.binary_int(arith::MINSI, room, most.into());
+                    let most = target.block_width_up_to(axis_of(dim) as usize, known(b, total));
+                    let room = b.binary_int(arith::MINSI, room, most);
                     let wanted = requested.unwrap_or_else(|| {
                         self.wanted_threads(b, loops, dim, position + 1 == order.len())
                     });
@@ -205,16 +205,20 @@ impl Geometry {
 
     /// The threads in a block: as we prefer, or as many as there can be if fewer would loop past a
     /// driver's cap.
-    fn block_size(&self, b: &mut Builder, region: Op, loops: &[Op], target: &Target) -> Value {
-        let limit = i64::from(target.env.limits.max_compute_workgroup_invocations);
-        let preferred = limit.min(self.preferred_threads(b, loops, target));
-        let Some(cap) = target.device.loop_cap else {
+    fn block_size(&self, b: &mut Builder, region: Op, loops: &[Op], target: &TargetInfo) -> Value {
+        let preferred = target.block_threads_up_to(self.preferred_threads(b, loops, target));
+        if target.rules_out(|it| it.device.loop_cap.is_some()) {
+            return b.index(preferred);
+        }
+        let work = self.work_in_block(b, region, loops);
+        let safe = |cap: u32| preferred * i64::from(cap / 2);
+        let known_work = b.constant_int(work);
+        let may_pass = |&cap: &u32| known_work.is_none_or(|work| work > safe(cap));
+        let Some(cap) = target.ask(|it| it.device.loop_cap.filter(may_pass)) else {
             return b.index(preferred);
         };
-        let work = self.work_in_block(b, region, loops);
-        let safe = preferred * i64::from(cap / 2);
-        let too_much = b.cmpi_int(IntPredicate::Sgt, work, safe);
-        let limit = b.index(limit);
+        let too_much = b.cmpi_int(IntPredicate::Sgt, work, safe(cap));
+        let limit = b.index(target.block_threads_up_to(i64::MAX));
         let preferred = b.index(preferred);
         b.select(too_much, limit, preferred)
     }
@@ -240,14 +244,14 @@ impl Geometry {
         work
     }
 
-    fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &Target) -> i64 {
+    fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &TargetInfo) -> i64 {
         let profile = Profile::of(target);
         let threads = match *loops {
             [only] if !scf::Parallel(only).reduces(ir) => profile.independent_block,
             [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),
             _ => profile.cooperative_block,
         };
-        let Some(cache) = target.device.l1_cache_size_in_bytes else {
+        let Some(cache) = target.ask(|it| it.device.l1_cache_size_in_bytes) else {
             return threads;
         };
         // What the threads touch side by side should still be in the cache when their neighbours
@@ -302,7 +306,12 @@ impl Geometry {
     }
 
     /// How many blocks can have their own copies of these allocations.
-    fn blocks_with_scratch(&self, b: &mut Builder, allocations: &[Op], target: &Target) -> Value {
+    fn blocks_with_scratch(
+        &self,
+        b: &mut Builder,
+        allocations: &[Op],
+        target: &TargetInfo,
+    ) -> Value {
         let mut in_block = b.index(1);
         for &alloca in allocations {
             let owners: Dims = b
@@ -315,7 +324,7 @@ impl Geometry {
             in_block = b.add(in_block, bytes);
         }
         let usual = b.index(Profile::of(target).scratch_bytes);
-        let most = b.index(target.device.max_binding_bytes as i64);
+        let most = b.index(target.ask(|it| it.device.max_binding_bytes) as i64);
         let usual = b.binary(arith::DIVSI, usual, in_block);
         let most = b.binary(arith::DIVSI, most, in_block);
         let wanted = b.binary_int(arith::MAXSI, usual, FEW_BLOCKS);
@@ -332,7 +341,7 @@ impl Geometry {
         op: Op,
         open: Dims,
         with_scratch: Option<Value>,
-        target: &Target,
+        target: &TargetInfo,
     ) {
         let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
         let reduces = scf::Parallel(op).reduces(b);
@@ -407,7 +416,7 @@ fn bytes_touched(ir: &Ir, op: Op) -> i64 {
 
 /// How many iterations of a reduction each thread should combine before threads have to talk to
 /// each other.
-fn elements_per_thread(b: &mut Builder, op: Op, steps: &[Value], target: &Target) -> Value {
+fn elements_per_thread(b: &mut Builder, op: Op, steps: &[Value], target: &TargetInfo) -> Value {
     // An iteration that loops is work enough, and software drivers cap a thread's iterations.
     if has_loops(b, op) {
         return b.index(1);

@@ -4,7 +4,6 @@
 //! scratch memory. A reduction over blocks takes two launches: each block leaves a partial result,
 //! and one block combines them.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
 use indexmap::IndexSet;
@@ -16,7 +15,7 @@ use super::private::move_to_scratch;
 use super::slots::Slots;
 use super::widths::Widths;
 use crate::analysis::dims::Dims;
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::analysis::uniformity::Uniformity;
 use crate::schedule::loops::has_loops;
 use crate::schedule::nest::Nest;
@@ -41,7 +40,7 @@ struct Phases<'a> {
     region: Op,
     nests: &'a [Nest],
     widths: &'a Widths,
-    target: &'a Target,
+    target: &'a TargetInfo,
     uniformity: &'a Uniformity,
     /// The number of each op at the top of the region.
     positions: FxHashMap<Op, usize>,
@@ -57,7 +56,7 @@ pub(super) fn launch_all(
     region: Op,
     nests: &[Nest],
     widths: &Widths,
-    target: &Target,
+    target: &TargetInfo,
 ) -> Result<()> {
     if !Dims::inside(ir, region).blocks().is_empty() {
         for op in ir.children(region).collect::<Vec<_>>() {
@@ -118,7 +117,7 @@ pub(super) fn launch_all(
 }
 
 /// Whether `batch-loads` is to look at a launch for `op`.
-fn is_batched(ir: &Ir, op: Op, target: &Target) -> bool {
+fn is_batched(ir: &Ir, op: Op, target: &TargetInfo) -> bool {
     let reduces = ir.kind(op) == scf::PARALLEL && scf::Parallel(op).reduces(ir);
     Profile::of(target).loads_in_flight > 1
         && (reduces || has_loops(ir, op))
@@ -288,13 +287,9 @@ impl<'a> Phases<'a> {
         let first = scf::Parallel(loops[0].0);
         let last = scf::Parallel(loops[loops.len() - 1].0);
         let reducer = Reducer::of(ir, first);
-        let limits = &self.target.env.limits;
         let threads = Profile::of(self.target).finishing_block;
-        let threads = limits.max_compute_workgroup_size[0]
-            .min(limits.max_compute_workgroup_invocations)
-            .min(threads);
-        let geometry =
-            Geometry::single_block(&mut Builder::before(ir, self.region), threads.into());
+        let threads = self.target.block_row_up_to(0, threads.into());
+        let geometry = Geometry::single_block(&mut Builder::before(ir, self.region), threads);
         let mut needed = first.initial(ir);
         needed.extend(ir.captures(ir.terminator(ir.body(first.0))));
         let imports = self.imports(ir, &[], &needed);

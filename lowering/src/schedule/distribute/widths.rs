@@ -2,14 +2,13 @@
 
 use std::iter::once;
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{acc, arith, gangplank};
 use gangplank_frontend::enums::ParDim;
 use gangplank_frontend::{Builder, Ir, Op, Result, Value, Values};
 
 use super::confine::replicated_around;
 use crate::analysis::dims::{Dims, axis_of};
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 
 #[derive(Default)]
 pub(super) struct Widths {
@@ -21,7 +20,7 @@ pub(super) struct Widths {
 
 impl Widths {
     /// Also gives the region's body the widths for its launch arguments.
-    pub(super) fn of_region(ir: &mut Ir, region: Op, target: &Target) -> Result<Self> {
+    pub(super) fn of_region(ir: &mut Ir, region: Op, target: &TargetInfo) -> Result<Self> {
         let mut widths = Self::default();
         let mut seen = Vec::new();
         let operands = Values::from(ir.operand_group(region, "launchArgs"));
@@ -37,7 +36,8 @@ impl Widths {
                 && ir.attr(width, gangplank::AT_MOST).is_some()
                 && Dims::THREADS.intersects(dim.into())
             {
-                let most = most_threads(dim, target);
+                let asked = ir.constant_int(*given).unwrap_or(i64::MAX);
+                let most = target.block_row_up_to(axis_of(dim) as usize, asked);
                 *given = Builder::before(ir, region).binary_int(arith::MINSI, *given, most);
             }
             if ir.is_used(argument) {
@@ -90,16 +90,9 @@ impl Widths {
     }
 }
 
-fn most_threads(dim: ParDim, target: &Target) -> i64 {
-    let limits = &target.env.limits;
-    limits.max_compute_workgroup_size[axis_of(dim) as usize]
-        .min(limits.max_compute_workgroup_invocations)
-        .into()
-}
-
-fn default_width(dim: ParDim, target: &Target) -> i64 {
+fn default_width(dim: ParDim, target: &TargetInfo) -> i64 {
     match dim {
-        ParDim::ThreadX => most_threads(dim, target).min(64),
+        ParDim::ThreadX => target.block_row_up_to(0, 64),
         ParDim::BlockX => Profile::of(target).default_grid,
         _ => 1,
     }

@@ -22,6 +22,7 @@ const STEPS: i64 = 2;
 /// at multiples of 16 bytes.
 const PADDING: i64 = 8;
 
+#[derive(PartialEq)]
 pub(super) struct Tiling {
     /// The rows and columns of an accumulator.
     unit: [i64; 2],

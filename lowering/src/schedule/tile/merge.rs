@@ -5,7 +5,6 @@
 //! Loads move up to the first of their group and stores down to the last, past nothing that may
 //! touch their elements.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, memref};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::types::MemRefType;
@@ -17,7 +16,7 @@ use super::summary::{AccessSummary, wide_lanes};
 use crate::analysis::alias::{self, AliasResult};
 use crate::analysis::ranges::prove_multiple;
 use crate::analysis::subscripts::{Address, Addresses};
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::schedule::host::{self, Terms};
 use crate::schedule::nest::Nest;
 use crate::schedule::storage::{load_wide, store_wide};
@@ -60,7 +59,7 @@ impl Assumptions {
 /// Which accesses make a group.
 #[derive(Clone, Copy)]
 pub(super) struct Widening<'a> {
-    target: &'a Target,
+    target: &'a TargetInfo,
     /// Whether a group starts with the least of neighbouring subscripts, whatever its constant
     /// term. Otherwise that term is a multiple of the lanes.
     starts_at_least: bool,
@@ -70,7 +69,7 @@ pub(super) struct Widening<'a> {
 
 impl<'a> Widening<'a> {
     /// For a loop whose tiles were placed to start at aligned elements.
-    pub(super) fn by_subscripts(target: &'a Target, summary: &AccessSummary) -> Self {
+    pub(super) fn by_subscripts(target: &'a TargetInfo, summary: &AccessSummary) -> Self {
         Self {
             target,
             starts_at_least: false,
@@ -79,7 +78,7 @@ impl<'a> Widening<'a> {
     }
 
     /// For code that goes through whole granules from the first iteration on.
-    pub(super) fn by_runs(target: &'a Target) -> Self {
+    pub(super) fn by_runs(target: &'a TargetInfo) -> Self {
         Self {
             target,
             starts_at_least: true,

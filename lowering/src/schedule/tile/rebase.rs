@@ -3,11 +3,11 @@
 //! they hold the lower bounds of loop and array. What a subscript adds to the variable is its
 //! *drift*.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, scf};
 use gangplank_frontend::{Builder, Ir, Op, Type, Value};
 
 use super::summary;
+use crate::analysis::target::TargetInfo;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
 
@@ -15,7 +15,13 @@ const MAX_LANES: i64 = 4;
 
 /// Rebases the induction variable at `position` of `op`, which is the nest's loop or one inside it,
 /// and says whether it did.
-pub(super) fn rebase(ir: &mut Ir, nest: Nest, op: Op, position: usize, target: &Target) -> bool {
+pub(super) fn rebase(
+    ir: &mut Ir,
+    nest: Nest,
+    op: Op,
+    position: usize,
+    target: &TargetInfo,
+) -> bool {
     let variable = ir.arguments(ir.body(op))[position];
     let [lower, upper, step] = match ir.kind(op) {
         scf::FOR => scf::For(op).bounds(ir),

@@ -58,9 +58,7 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
     let Some(summary) = AccessSummary::of(ir, *nest, preferences.target) else {
         return Vec::new();
     };
-    let limits = &preferences.target.env.limits;
-    let most_threads = limits.max_compute_workgroup_invocations;
-    let most_threads = i64::from(most_threads.min(limits.max_compute_workgroup_size[0]));
+    let most_threads = preferences.target.block_row_up_to(0, i64::MAX);
     let length = row.space(ir, 1).count;
     let is_static = ir.constant(length).is_some();
     let when_apart = nest.apart(ir, row.apart.iter().copied());

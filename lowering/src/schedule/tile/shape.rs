@@ -1,9 +1,7 @@
 //! Chooses the iterations of a thread, and the threads of a block.
 
-use gangplank_abi::Target;
-
 use super::summary::{AccessSummary, Reuse, Variable};
-use crate::analysis::target::Profile;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::schedule::parameters::Parameters;
 
 /// The most ops in the body of a tile.
@@ -48,7 +46,7 @@ fn copies(axes: &[TileAxis]) -> i64 {
 }
 
 pub(super) struct Preferences<'a> {
-    pub(super) target: &'a Target,
+    pub(super) target: &'a TargetInfo,
     pub(super) tuned: Parameters,
 }
 

@@ -5,7 +5,7 @@
 //! goes up by one: it has spatial reuse, which a wide access exploits. An element that neighbouring
 //! iterations both load has temporal [`Reuse`], and a tile loads it once.
 
-use gangplank_abi::{Capability, Target};
+use gangplank_abi::Capability;
 use gangplank_frontend::dialects::{Dialect, gangplank, memref, scf};
 use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Type, Value};
@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::dependents::{dependents, varying_with};
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
-use crate::analysis::target::native_lanes;
+use crate::analysis::target::{TargetInfo, native_lanes};
 use crate::schedule::contiguity::fastest_first;
 use crate::schedule::host::{self, Terms};
 use crate::schedule::loops::{has_loops, risks_loop_cap};
@@ -84,13 +84,13 @@ struct Reference {
 struct References<'a> {
     ir: &'a Ir,
     nest: Nest,
-    target: &'a Target,
+    target: &'a TargetInfo,
     addresses: Addresses,
     all: Vec<Reference>,
 }
 
 impl AccessSummary {
-    pub(super) fn of(ir: &Ir, nest: Nest, target: &Target) -> Option<Self> {
+    pub(super) fn of(ir: &Ir, nest: Nest, target: &TargetInfo) -> Option<Self> {
         let op = nest.parallel.0;
         let ops = ir.collect(op, |_| true);
         let size = ops.iter().map(|&op| size_of(ir, op, target)).sum();
@@ -131,7 +131,7 @@ impl AccessSummary {
     }
 }
 
-pub(super) fn size_of(ir: &Ir, op: Op, target: &Target) -> i64 {
+pub(super) fn size_of(ir: &Ir, op: Op, target: &TargetInfo) -> i64 {
     let is_emulated = |result| ir.ty(result) == Type::F64 && !target.has(Capability::Float64);
     let is_routine = matches!(ir.kind(op).dialect(), Dialect::Math | Dialect::Complex)
         || ir.kind(op).dialect() == Dialect::Arith && ir.results(op).any(is_emulated);
@@ -140,7 +140,7 @@ pub(super) fn size_of(ir: &Ir, op: Op, target: &Target) -> i64 {
 
 /// How many elements of `memref` one access can move, if the host can check that it is aligned for
 /// that.
-pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) -> Option<i64> {
+pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &TargetInfo) -> Option<i64> {
     let ty = ir.ty(memref).as_memref()?;
     let lanes = native_lanes(ty.element, target)?;
     let strides = ty.strided()?.strides;
@@ -152,7 +152,12 @@ pub(super) fn wide_lanes(ir: &Ir, nest: Nest, memref: Value, target: &Target) ->
 
 /// The position of the induction variable with which an innermost loop steps through memory, if it
 /// can take several steps at once.
-pub(super) fn contiguous_variable(ir: &Ir, nest: Nest, op: Op, target: &Target) -> Option<usize> {
+pub(super) fn contiguous_variable(
+    ir: &Ir,
+    nest: Nest,
+    op: Op,
+    target: &TargetInfo,
+) -> Option<usize> {
     let (position, bounds) = match ir.kind(op) {
         scf::FOR if !scf::For(op).is_unsigned(ir) => (0, scf::For(op).bounds(ir)),
         scf::PARALLEL if scf::Parallel(op).mapping(ir).is_none() => {
@@ -177,7 +182,7 @@ pub(super) fn drift(
     nest: Nest,
     op: Op,
     variable: Value,
-    target: &Target,
+    target: &TargetInfo,
 ) -> Option<(Terms, i64)> {
     let accesses = References::inside(ir, nest, op, target);
     let varying = varying_with(ir, op, variable);
@@ -192,7 +197,7 @@ pub(super) fn drift(
 }
 
 impl<'a> References<'a> {
-    fn inside(ir: &'a Ir, nest: Nest, scope: Op, target: &'a Target) -> Self {
+    fn inside(ir: &'a Ir, nest: Nest, scope: Op, target: &'a TargetInfo) -> Self {
         let mut addresses = Addresses::inside(nest.parallel.0);
         let mut all = Vec::new();
         for op in ir.collect(scope, |_| true) {

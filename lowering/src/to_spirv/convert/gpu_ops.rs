@@ -1,6 +1,5 @@
 //! The gpu dialect's ops inside a kernel: ids, barriers and subgroup operations.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::gpu;
 use gangplank_frontend::dialects::spirv::{self, interface};
 use gangplank_frontend::enums::{AllReduceOperation, Axis, ShuffleMode};
@@ -9,23 +8,23 @@ use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Position, Result,
 use ::spirv::{BuiltIn, GroupOperation, MemorySemantics, Scope, StorageClass};
 
 use super::Converter;
+use crate::analysis::target::TargetInfo;
 use crate::to_spirv::rewrite::unsupported;
 
 /// The kernel's `LocalSize`. One that the code relies on is recorded on `module`.
-pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Result<[u32; 3]> {
+pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &TargetInfo) -> Result<[u32; 3]> {
     let known = ir.attr(kernel, gpu::KNOWN_BLOCK_SIZE).cloned();
     let sizes = known.as_ref().and_then(Attr::as_dense_array);
     let sizes = sizes.or_else(|| spirv::declared_block_size(ir, kernel));
     let sizes = [0, 1, 2].map(|axis| *sizes.and_then(|sizes| sizes.get(axis)).unwrap_or(&1));
-    let limits = &target.env.limits;
     let refuse = |what: String| {
         let error = ir.op_error(kernel, what);
         Err(error.with_help("launch it with a smaller block"))
     };
     for &axis in Axis::ALL {
         let size = sizes[axis as usize];
-        let limit = limits.max_compute_workgroup_size[axis as usize];
-        if !(1..=limit.into()).contains(&size) {
+        if size < 1 || target.block_width_up_to(axis as usize, size) < size {
+            let limit = target.block_width_up_to(axis as usize, i64::MAX);
             return refuse(format!(
                 "has blocks of {size} threads along {}, and the target allows 1 to {limit}",
                 axis.name()
@@ -33,8 +32,8 @@ pub fn block_size(ir: &mut Ir, kernel: Op, module: Op, target: &Target) -> Resul
         }
     }
     let threads = sizes.into_iter().fold(1, i64::saturating_mul);
-    let limit = limits.max_compute_workgroup_invocations;
-    if threads > limit.into() {
+    let limit = target.block_threads_up_to(threads);
+    if threads > limit {
         return refuse(format!(
             "has blocks of {threads} threads, and the target allows {limit}"
         ));

@@ -79,8 +79,10 @@ impl Converter<'_> {
     fn workgroup_array(&mut self, b: &mut Builder, op: Op, array: Type) -> Result<Value> {
         self.workgroup_bytes = self.workgroup_bytes.saturating_add(array.spirv_bytes());
         let used = self.workgroup_bytes;
-        let limit = self.target.env.limits.max_compute_shared_memory_size;
-        if used > limit.into() {
+        let limit = self
+            .target
+            .workgroup_bytes_up_to(used.try_into().unwrap_or(i64::MAX));
+        if used > limit as u64 {
             let message = format!(
                 "the kernel needs {used} bytes of workgroup memory, and the target has {limit}"
             );
@@ -231,14 +233,17 @@ impl Converter<'_> {
     /// A lock may guard a buffer or workgroup memory.
     fn semantics(&self, ir: &Ir, atomic: Op) -> MemorySemantics {
         let guarded = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::WORKGROUP_MEMORY;
+        let ordering = if ir.attr(atomic, ACQUIRES).is_some() {
+            MemorySemantics::ACQUIRE
+        } else if ir.attr(atomic, RELEASES).is_some() {
+            MemorySemantics::RELEASE
+        } else {
+            return MemorySemantics::RELAXED;
+        };
         if self.target.works_around(Workarounds::ORDERED_ATOMICS) {
             MemorySemantics::RELAXED
-        } else if ir.attr(atomic, ACQUIRES).is_some() {
-            MemorySemantics::ACQUIRE | guarded
-        } else if ir.attr(atomic, RELEASES).is_some() {
-            MemorySemantics::RELEASE | guarded
         } else {
-            MemorySemantics::RELAXED
+            ordering | guarded
         }
     }
 

@@ -1,11 +1,12 @@
 //! Ops that only compute: arith, math, and the vector ops beside wide loads and stores.
 
-use gangplank_abi::{Target, Workarounds};
+use gangplank_abi::Workarounds;
 use gangplank_frontend::attr::truncate;
 use gangplank_frontend::dialects::{arith, gangplank, math, spirv, ub, vector};
 use gangplank_frontend::enums::{FastMath, FloatPredicate, IntPredicate};
 use gangplank_frontend::{Attr, Builder, Op, OpKind, Result, Type, Value, Values};
 
+use crate::analysis::target::TargetInfo;
 use crate::to_spirv::opaque::{NO_NANS, fast_math, is_strict};
 use crate::to_spirv::rewrite::{convert_in_place, unsupported};
 
@@ -81,7 +82,7 @@ pub fn constant_of_type(bits: u64, ty: Type) -> Attr {
 }
 
 /// Converts `op`, whose operands and results have their SPIR-V types already.
-pub fn convert(b: &mut Builder, op: Op, target: &Target) -> Result<()> {
+pub fn convert(b: &mut Builder, op: Op, target: &TargetInfo) -> Result<()> {
     let kind = b.kind(op);
     let Some(ty) = b.results(op).next().map(|result| b.ty(result)) else {
         return Err(unsupported(b, op));
@@ -114,7 +115,7 @@ fn cast_words(b: &mut Builder, op: Op) -> Result<()> {
     Ok(())
 }
 
-fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
+fn compute(b: &mut Builder, op: Op, ty: Type, target: &TargetInfo) -> Result<()> {
     let kind = b.kind(op);
     let Some(&operand) = b.operands(op).first() else {
         return Err(unsupported(b, op));
@@ -122,8 +123,9 @@ fn compute(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
     let from = b.ty(operand);
     let no_nans = || fast_math(b, op).contains(FastMath::NNAN);
     let no_signed_zeros = || fast_math(b, op).contains(FastMath::NSZ);
-    let avoids_sconvert =
-        (from, ty) == (Type::I32, Type::I64) && target.works_around(Workarounds::SIGN_EXTENSION);
+    let avoids_sconvert = (from, ty) == (Type::I32, Type::I64)
+        && matches!(kind, arith::EXTSI | arith::INDEX_CAST)
+        && target.works_around(Workarounds::SIGN_EXTENSION);
     let converted = match kind {
         arith::INDEX_CAST | arith::INDEX_CASTUI | arith::BITCAST if from == ty => None,
         arith::EXTSI | arith::INDEX_CAST if avoids_sconvert => None,
@@ -293,7 +295,7 @@ fn compare_integers(predicate: IntPredicate, operand: Type) -> Option<OpKind> {
     })
 }
 
-fn compare_floats(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<()> {
+fn compare_floats(b: &mut Builder, op: Op, ty: Type, target: &TargetInfo) -> Result<()> {
     use FloatPredicate::*;
     let kind = match b.get(op, "predicate").expect("it has a predicate") {
         Oeq => spirv::FORDEQUAL,
@@ -327,7 +329,7 @@ fn compare_floats(b: &mut Builder, op: Op, ty: Type, target: &Target) -> Result<
             return Ok(());
         }
     };
-    let no_nans = target.device.through_naga && fast_math(b, op).contains(FastMath::NNAN);
+    let no_nans = fast_math(b, op).contains(FastMath::NNAN) && target.through_naga();
     convert_in_place(b, op, kind);
     if no_nans {
         b.set_attr(op, NO_NANS, Attr::Unit);

@@ -50,7 +50,7 @@ impl Converter<'_> {
     /// naga casts between vectors and scalars of other widths wrongly, but has `i64` wherever it
     /// has any 64-bit type.
     fn join(&self, b: &mut Builder, halves: [Value; 2]) -> Value {
-        if !self.target.device.through_naga {
+        if !self.target.through_naga() {
             let pair = Type::vector(2, Type::I32);
             return b.op(spirv::COMPOSITECONSTRUCT, &halves, pair);
         }

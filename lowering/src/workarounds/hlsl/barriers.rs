@@ -8,35 +8,35 @@
 //! That changes nothing, since `lower-collectives` has already turned the conditions on which
 //! threads may really differ into predicates.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Builder, Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::{convert, thread_bits, workgroup_memref};
+use crate::analysis::target::TargetInfo;
 
 /// An `scf.for` has the most operands that steer it: two bounds and a step.
 const MAILBOX_WORDS: i64 = 3;
 /// How many parameters later passes may add: the opaque zero, and the two of `check-loop-cap`.
 const LATER_PARAMETERS: usize = 3;
 
-pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &Target) {
+pub fn make_control_uniform(ir: &mut Ir, kernel: Op, target: &TargetInfo) {
     let barriers = ir.collect(kernel, |op| ir.kind(op) == gpu::BARRIER);
     let holders: FxHashSet<Op> = barriers
         .into_iter()
         .flat_map(|barrier| ir.ancestors(barrier).take_while(|&op| op != kernel))
         .collect();
     // Where workgroup memory is full, the kernel must still compile for the target's other devices.
-    let room =
-        i64::from(target.env.limits.max_compute_shared_memory_size) - workgroup_bytes(ir, kernel);
-    if holders.is_empty() || room < 4 * MAILBOX_WORDS {
+    let needed = workgroup_bytes(ir, kernel) + 4 * MAILBOX_WORDS;
+    if holders.is_empty() || !target.has_workgroup_bytes(needed) {
         return;
     }
     // Parameters that spill are read from a writable buffer.
     let parameters = ir.collect(kernel, |op| ir.kind(op) == gangplank::PARAMETER);
     let parameters = parameters.len() + LATER_PARAMETERS;
-    let trusts_parameters = 4 * parameters <= target.device.max_immediate_bytes as usize;
+    let trusts_parameters =
+        target.ask(|it| 4 * parameters <= it.device.max_immediate_bytes as usize);
 
     let mut prover = Prover {
         kernel,

@@ -10,13 +10,13 @@
 //! sides are `(x, y, n)` and `(f)`. A variable that both operands depend on is of the *batch*. A
 //! nest of rows has one side, with all of its variables.
 
-use gangplank_abi::Target;
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Ir, Op, Traits, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::dependents::{Slice, inputs_of};
+use crate::analysis::target::TargetInfo;
 use crate::schedule::contiguity::is_contiguous;
 use crate::schedule::loops::has_loops;
 use crate::schedule::nest::Nest;
@@ -68,7 +68,7 @@ impl Contraction {
         ir: &Ir,
         nest: Nest,
         summary: &AccessSummary,
-        target: &Target,
+        target: &TargetInfo,
     ) -> Option<Self> {
         // What the nest itself has written, another thread's copy might not see.
         let before_writes = ir
@@ -165,7 +165,7 @@ impl Reduction {
     }
 }
 
-fn total_size(ir: &Ir, ops: &[Op], target: &Target) -> i64 {
+fn total_size(ir: &Ir, ops: &[Op], target: &TargetInfo) -> i64 {
     let inner = ops.iter().flat_map(|&op| ir.collect(op, |_| true));
     let all = inner.chain(ops.iter().copied());
     all.map(|op| size_of(ir, op, target)).sum()
@@ -245,7 +245,7 @@ fn sides_of_product(
 struct Finder<'a> {
     ir: &'a Ir,
     nest: Nest,
-    target: &'a Target,
+    target: &'a TargetInfo,
     sides: &'a [Vec<usize>],
 }
 

@@ -4,14 +4,13 @@
 //! large tiles make few blocks. So there are several *tiers*, and a launch takes the largest that
 //! still fills the device.
 
-use gangplank_abi::ResourceLimits;
 use gangplank_frontend::dialects::arith;
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::layout::scalar_bytes;
 use gangplank_frontend::{Ir, Type, Value, Values};
 
 use super::contraction::{Contraction, Operand};
-use crate::analysis::target::ACCESS_BITS;
+use crate::analysis::target::{ACCESS_BITS, TargetInfo};
 use crate::schedule::nest::Nest;
 use crate::schedule::tile::shape::Preferences;
 
@@ -132,11 +131,11 @@ impl Tier {
         contraction: &Contraction,
         preferences: &Preferences,
     ) -> Option<Self> {
-        let limits = &preferences.target.env.limits;
+        let target = preferences.target;
         let tuned = preferences.tuned;
         self.threads = fit(
             tuned.block.map_or(self.threads, |it| it.map(i64::from)),
-            limits,
+            target,
         );
         self.each = tuned.tile.map_or(self.each, |it| it.map(i64::from));
         self.strip = tuned
@@ -162,9 +161,10 @@ impl Tier {
             return None;
         }
 
-        let cache = preferences.target.device.l1_cache_size_in_bytes;
-        let room = limits.max_compute_shared_memory_size;
-        let room = i64::from(cache.map_or(room, |cache| cache.min(room)));
+        let cache = target.ask(|it| it.device.l1_cache_size_in_bytes);
+        let fits = |bytes: i64| {
+            cache.is_none_or(|cache| bytes <= cache.into()) && target.has_workgroup_bytes(bytes)
+        };
         let spare_words = MOST_WORDS_AHEAD.min(MOST_WORDS - result_words);
         while self.strip >= SHORTEST_STRIP {
             let bytes = |it| self.layout(ir, contraction, it).len * 4 * words(ir.ty(it.value));
@@ -174,9 +174,8 @@ impl Tier {
                 elements * loaded.map(|&it| words(ir.ty(it))).sum::<i64>()
             };
             let mut reductions = contraction.reductions.iter();
-            if contraction.operands().map(bytes).sum::<i64>() <= room
-                && reductions
-                    .all(|it| it.operands.iter().map(words_ahead).sum::<i64>() <= spare_words)
+            if reductions.all(|it| it.operands.iter().map(words_ahead).sum::<i64>() <= spare_words)
+                && fits(contraction.operands().map(bytes).sum())
             {
                 return Some(self);
             }
@@ -252,12 +251,12 @@ pub(super) fn lanes(ty: Type) -> i64 {
 }
 
 /// The largest block of powers of two that is within both `wanted` and `limits`.
-fn fit(wanted: [i64; 2], limits: &ResourceLimits) -> [i64; 2] {
+fn fit(wanted: [i64; 2], target: &TargetInfo) -> [i64; 2] {
+    let room = target.block_threads_up_to(wanted[0].max(1).saturating_mul(wanted[1].max(1)));
     let width = |axis: usize, room: i64| {
-        let most = room.min(limits.max_compute_workgroup_size[axis].into());
-        1 << wanted[axis].min(most).max(1).ilog2()
+        let most = target.block_width_up_to(axis, wanted[axis].min(room));
+        1 << most.max(1).ilog2()
     };
-    let room = limits.max_compute_workgroup_invocations.into();
     let x = width(0, room);
     [x, width(1, room / x)]
 }
