@@ -2,6 +2,7 @@
 
 mod calls;
 mod iree;
+mod linalg;
 mod loops;
 mod overheads;
 mod problem;
@@ -186,6 +187,16 @@ fn measure(track: &Track, problem: &Problem) -> (Row, Vec<Row>) {
         let work = format!("{work}, against one thread per element");
         let row = Row::new(work, Unit::Seconds, [times[0], naive]);
         others.push(row.with_goal(Goal::AtMost(1.0 / 6.0)));
+    }
+    if let Some(text) = linalg::on_memrefs(problem) {
+        let mut forms = [
+            track.load_text(&text, problem, 1, Settings::default()),
+            ours.swap_remove(0),
+        ];
+        let (times, _) = track.finals(&mut forms, &mut [], rounds_for(time));
+        let work = format!("{work}, in `linalg`, against the plain nest");
+        let row = Row::new(work, Unit::Seconds, [times[0], times[1]]);
+        others.push(row.with_goal(Goal::AtMost(1.05)));
     }
     // These rows show the kernel's time in other units, and its own row judges that.
     match problem.rate {

@@ -16,22 +16,22 @@ func.func private @nbody(%x: !bodies, %y: !bodies, %z: !bodies, %mass: !bodies, 
     %dx = arith.subf %xj, %xi : f32
     %dy = arith.subf %yj, %yi : f32
     %dz = arith.subf %zj, %zi : f32
-    %dx2 = arith.mulf %dx, %dx : f32
-    %dy2 = arith.mulf %dy, %dy : f32
-    %dz2 = arith.mulf %dz, %dz : f32
-    %with_x = arith.addf %softening, %dx2 : f32
-    %with_y = arith.addf %with_x, %dy2 : f32
-    %r2 = arith.addf %with_y, %dz2 : f32
+    %dx2 = arith.mulf %dx, %dx fastmath<contract> : f32
+    %dy2 = arith.mulf %dy, %dy fastmath<contract> : f32
+    %dz2 = arith.mulf %dz, %dz fastmath<contract> : f32
+    %with_x = arith.addf %softening, %dx2 fastmath<contract> : f32
+    %with_y = arith.addf %with_x, %dy2 fastmath<contract> : f32
+    %r2 = arith.addf %with_y, %dz2 fastmath<contract> : f32
     %inverse = math.rsqrt %r2 : f32
     %inverse2 = arith.mulf %inverse, %inverse : f32
     %inverse3 = arith.mulf %inverse2, %inverse : f32
     %pull = arith.mulf %mj, %inverse3 : f32
-    %fx = arith.mulf %dx, %pull : f32
-    %fy = arith.mulf %dy, %pull : f32
-    %fz = arith.mulf %dz, %pull : f32
-    %tx = arith.addf %sx, %fx : f32
-    %ty = arith.addf %sy, %fy : f32
-    %tz = arith.addf %sz, %fz : f32
+    %fx = arith.mulf %dx, %pull fastmath<contract> : f32
+    %fy = arith.mulf %dy, %pull fastmath<contract> : f32
+    %fz = arith.mulf %dz, %pull fastmath<contract> : f32
+    %tx = arith.addf %sx, %fx fastmath<contract> : f32
+    %ty = arith.addf %sy, %fy fastmath<contract> : f32
+    %tz = arith.addf %sz, %fz fastmath<contract> : f32
     linalg.yield %tx, %ty, %tz : f32, f32, f32
   } -> (!bodies, !bodies, !bodies)
   return %a#0, %a#1, %a#2 : !bodies, !bodies, !bodies

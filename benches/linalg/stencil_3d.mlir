@@ -34,9 +34,9 @@ func.func private @stencil_3d(%a: tensor<?x?x?xf32>, %b: tensor<?x?x?xf32>) -> t
       %vertical = arith.addf %n, %s : f32
       %horizontal = arith.addf %w, %e : f32
       %four = arith.addf %across, %vertical : f32
-      %sum = arith.addf %four, %horizontal : f32
-      %scaled = arith.mulf %c, %six : f32
-      %laplacian = arith.subf %sum, %scaled : f32
+      %sum = arith.addf %four, %horizontal fastmath<contract> : f32
+      %scaled = arith.mulf %c, %six fastmath<contract> : f32
+      %laplacian = arith.subf %sum, %scaled fastmath<contract> : f32
       linalg.yield %laplacian : f32
     }
   %result = tensor.insert_slice %inner into %b[1, 1, 1] [%planes, %rows, %columns] [1, 1, 1]

@@ -18,11 +18,11 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn load(adapter: &Adapter, problem: &Problem, settings: Settings) -> Self {
+    pub fn load(adapter: &Adapter, text: &str, problem: &Problem, settings: Settings) -> Self {
         let returning = problem
             .writes(Output::Result)
             .then_some(problem.program.name);
-        let text = problem.program.loops.to_owned()
+        let text = text.to_owned()
             + &if returning.is_none() {
                 repeater(problem)
             } else {
@@ -107,12 +107,7 @@ fn memref(interpreter: &mut Interpreter, Array { shape, bytes, .. }: &Array) -> 
 
 /// `@repeat`, which calls the function in a loop. Each call from Rust would wait for the device.
 pub fn repeater(problem: &Problem) -> String {
-    let ty = |argument: &Argument| match argument {
-        Argument::Index(_) => "index".into(),
-        Argument::Float(_) => "f32".into(),
-        Argument::Array(array) => format!("memref<{}>", array.dynamic_shape()),
-    };
-    let types: Vec<String> = problem.arguments.iter().map(ty).collect();
+    let types: Vec<String> = problem.arguments.iter().map(Argument::ty).collect();
     let names: Vec<String> = (0..types.len())
         .map(|number| format!("%{number}"))
         .collect();

@@ -138,6 +138,15 @@ impl Problem {
 }
 
 impl Argument {
+    /// Its type in the plain nest.
+    pub fn ty(&self) -> String {
+        match self {
+            Self::Index(_) => "index".into(),
+            Self::Float(_) => "f32".into(),
+            Self::Array(array) => format!("memref<{}>", array.dynamic_shape()),
+        }
+    }
+
     pub fn floats(shape: &[usize], values: &[f32]) -> Self {
         Self::Array(Array {
             shape: shape.into(),

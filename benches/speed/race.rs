@@ -38,7 +38,18 @@ impl Track<'_> {
 
     /// `problem` expects what so many `rounds` leave.
     pub fn load(&self, problem: &Problem, rounds: u32, settings: Settings) -> Ours {
-        let mut ours = Loops::load(self.adapter, problem, settings);
+        self.load_text(problem.program.loops, problem, rounds, settings)
+    }
+
+    /// The same for another form of the program.
+    pub fn load_text(
+        &self,
+        text: &str,
+        problem: &Problem,
+        rounds: u32,
+        settings: Settings,
+    ) -> Ours {
+        let mut ours = Loops::load(self.adapter, text, problem, settings);
         ours.run(rounds);
         assert!(
             ours.launches() >= rounds.into(),
@@ -148,7 +159,7 @@ impl Track<'_> {
         };
         let mut settings = Settings::default();
         settings.numerics.unchecked = true;
-        let mut unchecked = Loops::load(self.adapter, problem, settings);
+        let mut unchecked = Loops::load(self.adapter, problem.program.loops, problem, settings);
         unchecked.run(1);
         let rounds = rounds_for(self.clock.time(|| unchecked.run(1)).as_secs_f64());
         let times = self.clock.medians(&mut [

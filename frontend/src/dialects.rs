@@ -14,6 +14,7 @@ pub mod func;
 pub mod gangplank;
 pub mod gpu;
 pub mod index;
+pub mod iree_linalg_ext;
 pub mod linalg;
 pub mod llvm;
 pub mod math;
@@ -22,6 +23,7 @@ pub mod omp;
 pub mod scf;
 pub mod spirv;
 pub mod tensor;
+pub mod tm_tensor;
 pub mod ub;
 pub mod vector;
 
@@ -57,6 +59,7 @@ dialects! {
     Gangplank gangplank,
     Gpu gpu,
     Index index,
+    IreeLinalgExt iree_linalg_ext,
     Linalg linalg,
     Llvm llvm,
     Math math,
@@ -65,6 +68,7 @@ dialects! {
     Scf scf,
     Spirv spirv,
     Tensor tensor,
+    TmTensor tm_tensor,
     Ub ub,
     Vector vector,
 }

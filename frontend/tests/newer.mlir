@@ -66,3 +66,48 @@ func.func @generated(%n: index, %x: f32) {
   %same = gangplank.reshape %row[%n] : tensor<?xf32> to tensor<?xf32>
   return
 }
+
+// The ops that importers leave among `linalg`.
+!row = tensor<?xf32>
+!places = tensor<?xi32>
+!batch = tensor<2x?x4xf32>
+func.func @imported(%x: !row, %i: !places, %column: tensor<?x1xi64>, %mask: tensor<?xi1>, %first: tensor<f32>, %q: !batch, %stage: index) {
+  %0 = iree_linalg_ext.scatter dimension_map = [0] unique_indices(false) ins(%x, %i, %mask : !row, !places, tensor<?xi1>) outs(%x : !row) {
+  ^bb0(%new: f32, %old: f32):
+    iree_linalg_ext.yield %new : f32
+  } -> !row
+  %1:2 = iree_linalg_ext.scan dimension(0) inclusive(true) ins(%x : !row) outs(%x, %first : !row, tensor<f32>) {
+  ^bb0(%total: f32, %term: f32):
+    iree_linalg_ext.yield %term : f32
+  } -> !row, tensor<f32>
+  %2 = iree_linalg_ext.sort dimension(0) is_stable(true) ins(%i : !places) outs(%i : !places) {
+  ^bb0(%a: i32, %b: i32):
+    %less = arith.cmpi slt, %a, %b : i32
+    iree_linalg_ext.yield %less : i1
+  } -> !places
+  %3:2 = iree_linalg_ext.topk dimension(0) ins(%x : !row) outs(%x, %i : !row, !places) {
+  ^bb0(%a: f32, %b: f32):
+    %greater = arith.cmpf ogt, %a, %b : f32
+    iree_linalg_ext.yield %greater : i1
+  } -> !row, !places
+  %4:2 = iree_linalg_ext.fft ins(%stage, %x, %x : index, !row, !row) outs(%q, %q : !batch, !batch) : !batch, !batch
+  %5 = tm_tensor.scatter <dimension_map = [0]> unique_indices(true) ins(%x, %column : !row, tensor<?x1xi64>) outs(%x : !row) {
+  ^bb0(%new: f32, %old: f32):
+    tm_tensor.yield %new : f32
+  } -> !row
+  %6 = tm_tensor.scatter {dimension_map = array<i64: 0>} unique_indices(true) ins(%x, %column : !row, tensor<?x1xi64>) outs(%x : !row) {
+  ^bb0(%new: f32, %old: f32):
+    tm_tensor.yield %new : f32
+  } -> !row
+  %7:2 = tm_tensor.scan dimension(0) inclusive(false) ins(%x : !row) outs(%x, %first : !row, tensor<f32>) {
+  ^bb0(%total: f32, %term: f32):
+    tm_tensor.yield %term : f32
+  } -> !row, tensor<f32>
+  %8 = tm_tensor.sort dimension(0) outs(%i : !places) {
+  ^bb0(%a: i32, %b: i32):
+    %less = arith.cmpi sle, %a, %b : i32
+    tm_tensor.yield %less : i1
+  } -> !places
+  %9 = tm_tensor.attention <scale = 0.5> ins(%q, %q, %q : !batch, !batch, !batch) outs(%q : !batch) -> !batch
+  return
+}

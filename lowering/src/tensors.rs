@@ -2,7 +2,8 @@
 //!
 //! [`expand`] makes almost every op a [`Generate`](generate::Generate), which gives each element of
 //! a tensor as a function of its position. [`shapes`] finds which sizes are equal. [`fuse`] inlines
-//! one such function into another, and [`bufferize`] gives memory and a loop to those that are left.
+//! one such function into another, and [`bufferize`] gives memory and a loop to those that are
+//! left.
 
 pub mod bufferize;
 pub mod expand;
@@ -10,6 +11,7 @@ mod forms;
 pub mod fuse;
 mod generate;
 mod memory;
+mod remarks;
 pub mod shapes;
 
 use gangplank_frontend::dialects::{Dialect, affine, gpu, scf};

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use gangplank::driver;
 use gangplank::session::{Parsed, Session, Settings};
 use gangplank_abi::{DeviceClass, Target};
-use gangplank_frontend::{Module, PrintOptions, Source, print};
+use gangplank_frontend::dialects::{Dialect, tensor};
+use gangplank_frontend::{Module, PrintOptions, Source, Traits, print};
 use gangplank_interpreter::Interpreter;
 use gangplank_lowering::manager::{Pipeline, RunOptions};
 use gangplank_lowering::offload::parallelize;
@@ -107,6 +108,33 @@ pub fn reference_with_tensors(source: &Source, fuses: bool) -> Printed {
         lowered.map_err(|error| error.render(source))
     })?;
     reference(source, module)
+}
+
+/// The places of the loops and the ops on tensors that `--remarks` says nothing of.
+pub fn without_remarks(source: &Source) -> Result<Vec<String>, String> {
+    let mut module = read(source)?;
+    let ir = &module.ir;
+    let is_on_tensors = |op| {
+        let mut values = ir.operands(op).iter().copied().chain(ir.results(op));
+        values.any(|value| ir.ty(value).is_tensor())
+    };
+    let works = |op| match ir.kind(op).dialect() {
+        _ if ir.has(op, Traits::LOOP) => true,
+        _ if ir.has(op, Traits::TERMINATOR) || ir.has(op, Traits::CONSTANT) => false,
+        Dialect::Linalg => true,
+        Dialect::Scf | Dialect::Func | Dialect::Bufferization => false,
+        _ => is_on_tensors(op) && !matches!(ir.kind(op), tensor::EMPTY | tensor::DIM),
+    };
+    let is_part = |op| {
+        ir.ancestors(op)
+            .any(|it| works(it) && !ir.has(it, Traits::LOOP))
+    };
+    let ops = ir.collect(module.root, |op| works(op) && !is_part(op));
+    let mut places: Vec<_> = ops.into_iter().map(|op| ir.loc(op)).collect();
+    let remarks =
+        without_panic(|| driver::outline(&mut module).map_err(|error| error.render(source)))?;
+    places.retain(|&place| !remarks.iter().any(|remark| remark.loc == place));
+    Ok(places.into_iter().map(|it| source.describe(it)).collect())
 }
 
 /// A device that stays open from one program to the next.

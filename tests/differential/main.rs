@@ -39,6 +39,8 @@ const SEQUENTIAL_ON_DEVICE_EVERY: u64 = 5;
 const QUICK_TENSORS: u64 = 60;
 /// Every so many programs with tensors also run on Vulkan, where each has many kernels to compile.
 const TENSORS_ON_VULKAN_EVERY: u64 = 15;
+/// In every so many, each op must get a remark.
+const TENSORS_REMARKED_EVERY: u64 = 4;
 /// A run of this many programs must hold every op.
 const LONG_RUN: u64 = 5000;
 /// What LLVM prints when it crashes while translating a program.
@@ -173,6 +175,12 @@ fn run_tensors(first: u64, count: u64) -> Result<(), String> {
                     vulkan.run_as(&source, target, class, Parameters::default())
                 });
                 runs.push((format!("{target} as a {class:?}"), found));
+            }
+            if seed.is_multiple_of(TENSORS_REMARKED_EVERY) {
+                let missed = report.timed("remarks", || engines::without_remarks(&source));
+                if missed != Ok(Vec::new()) {
+                    report.fail(seed, "--remarks", &program, &format!("none at {missed:?}"));
+                }
             }
             for (how, found) in runs {
                 if found.is_err() || found != wanted {

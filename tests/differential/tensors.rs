@@ -1,13 +1,20 @@
 //! Generates programs of `linalg` and `tensor` ops, in loops and branches. Any tensor may be used
 //! again at any later time, so an update in place or a buffer freed too soon changes what is
-//! printed. The elements are integers, whose sums are the same in any order.
+//! printed. Its elements are of one [type](element), and are whole numbers, so that sums are the
+//! same in any order.
 
 mod control;
+mod defined;
+mod element;
+mod named;
 mod ops;
+mod values;
 
 use std::fmt::Write;
 
 use fastrand::Rng;
+
+use self::element::Element;
 
 const SIZES: [usize; 8] = [1, 2, 3, 4, 4, 5, 6, 8];
 const MOST_ELEMENTS: usize = 600;
@@ -16,10 +23,14 @@ const MOST_ELEMENTS: usize = 600;
 struct Tensor {
     name: String,
     shape: Vec<usize>,
+    /// Whether its elements are known to be [small](Generator::small).
+    is_small: bool,
 }
 
 struct Generator {
     rng: Rng,
+    element: Element,
+    is_upstream: bool,
     /// Whether the types hide every size but 1.
     is_dynamic: bool,
     /// The tensors in scope.
@@ -31,12 +42,15 @@ struct Generator {
     text: String,
 }
 
-/// The form for upstream is one function: its bufferization crashes on calls when it is told to copy
-/// before every write.
+/// The form for upstream is one function: its bufferization crashes on calls when it is told to
+/// copy before every write. It also has [definitions](defined) for the ops that upstream can't
+/// lower.
 pub fn generate(seed: u64, is_upstream: bool) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut g = Generator {
         is_dynamic: rng.u32(..3) == 0,
+        element: Element::any(&mut rng),
+        is_upstream,
         rng,
         tensors: Vec::new(),
         counters: vec!["%zero".into()],
@@ -80,11 +94,22 @@ pub fn generate(seed: u64, is_upstream: bool) -> String {
         ]
     };
     format!(
-        "{function}func.func @zero() -> index {{\n  %0 = arith.constant 0 : index\n  return %0 : index\n}}\n\
+        "{function}func.func @zero() -> index {{\n  %0 = arith.constant 0 : index\n  \
+         return %0 : index\n}}\n\
          func.func @main() {{\n  %zero = func.call @zero() : () -> index\n\
          {before_call}{call}\n{}  return\n}}\n",
         g.text
     )
+}
+
+impl Tensor {
+    fn new(name: String, shape: &[usize]) -> Self {
+        Self {
+            name,
+            shape: shape.to_vec(),
+            is_small: false,
+        }
+    }
 }
 
 impl std::fmt::Display for Tensor {
@@ -96,6 +121,11 @@ impl std::fmt::Display for Tensor {
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     items.join(", ")
+}
+
+/// The names of the arguments of a [`tabulate`](Generator::tabulate).
+fn position(rank: usize) -> Vec<String> {
+    (0..rank).map(|at| format!("%i{at}")).collect()
 }
 
 impl Generator {
@@ -120,8 +150,7 @@ impl Generator {
     }
 
     fn declare(&mut self, name: String, shape: &[usize]) -> Tensor {
-        let shape = shape.to_vec();
-        self.tensors.push(Tensor { name, shape });
+        self.tensors.push(Tensor::new(name, shape));
         self.tensors[self.tensors.len() - 1].clone()
     }
 
@@ -134,6 +163,10 @@ impl Generator {
     }
 
     fn ty(&self, shape: &[usize]) -> String {
+        self.ty_of(shape, self.element)
+    }
+
+    fn ty_of(&self, shape: &[usize], element: impl std::fmt::Display) -> String {
         let size = |&size| {
             if self.is_hidden(size) {
                 "?x".to_owned()
@@ -141,7 +174,10 @@ impl Generator {
                 format!("{size}x")
             }
         };
-        format!("tensor<{}i32>", shape.iter().map(size).collect::<String>())
+        format!(
+            "tensor<{}{element}>",
+            shape.iter().map(size).collect::<String>()
+        )
     }
 
     /// `%a, %b : type, type`.
@@ -241,78 +277,11 @@ impl Generator {
         }
         let sizes = self.dynamic_sizes(shape);
         let name = self.scalar(&format!("tensor.empty({sizes}) : {}", self.ty(shape)));
-        let shape = shape.to_vec();
-        Tensor { name, shape }
-    }
-
-    fn fresh(&mut self, shape: &[usize]) -> Tensor {
-        let ty = self.ty(shape);
-        let number = self.rng.i32(-9..10);
-        match self.rng.u32(..4) {
-            0 => {
-                let value = self.scalar(&format!("arith.constant {number} : i32"));
-                let out = self.destination(shape);
-                let op = format!("linalg.fill ins({value} : i32) outs({out} : {ty}) -> {ty}");
-                self.define(&op, shape)
-            }
-            1 if !self.is_dynamic => {
-                let len: usize = shape.iter().product();
-                let bytes = (0..len).map(|_| format!("{:02X}000000", self.rng.u8(..)));
-                let bytes: String = bytes.collect();
-                self.define(
-                    &format!("arith.constant dense<\"0x{bytes}\"> : {ty}"),
-                    shape,
-                )
-            }
-            _ => {
-                let sizes = self.dynamic_sizes(shape);
-                let dims = list((0..shape.len()).map(|at| format!("d{at}")));
-                let terms = (0..shape.len()).map(|at| format!("d{at} * {} + ", 3 + 4 * at));
-                let terms: String = terms.collect();
-                let position = list((0..shape.len()).map(|at| format!("%i{at}")));
-                let arguments = list((0..shape.len()).map(|at| format!("%i{at}: index")));
-                let op = format!(
-                    "tensor.generate {sizes} {{ ^bb0({arguments}): \
-                     %k = affine.apply affine_map<({dims}) -> (({terms}{number}) mod 23 - 9)>({position}) \
-                     %e = arith.index_cast %k : index to i32 tensor.yield %e : i32 }} : {ty}"
-                );
-                self.define(&op, shape)
-            }
-        }
-    }
-
-    /// Prints a hash of the elements, in which their order counts.
-    fn print(&mut self, tensor: &Tensor) {
-        let [first, step] = [0, 1].map(|value| self.index(value));
-        let factor = self.scalar("arith.constant 31 : i32");
-        let mut hash = factor.clone();
-        let mut results = Vec::new();
-        let mut position = Vec::new();
-        for &size in &tensor.shape {
-            let size = self.index(size);
-            let [index, carried] = [self.name(), self.name()];
-            results.push(self.scalar(&format!(
-                "scf.for {index} = {first} to {size} step {step} iter_args({carried} = {hash}) -> i32 {{"
-            )));
-            position.push(index);
-            hash = carried;
-        }
-        let ty = self.ty(&tensor.shape);
-        let element = self.scalar(&format!(
-            "tensor.extract {tensor}[{}] : {ty}",
-            list(position)
-        ));
-        let scaled = self.scalar(&format!("arith.muli {hash}, {factor} : i32"));
-        hash = self.scalar(&format!("arith.addi {scaled}, {element} : i32"));
-        for result in results.into_iter().rev() {
-            self.line(&format!("scf.yield {hash} : i32 }}"));
-            hash = result;
-        }
-        self.line(&format!("vector.print {hash} : i32"));
+        Tensor::new(name, shape)
     }
 
     fn statement(&mut self) {
-        let kinds = if self.depth < 2 { 21 } else { 17 };
+        let kinds = [38, 36, 29][self.depth];
         match self.rng.u32(..kinds) {
             0 | 1 => self.elementwise(),
             2 | 3 => self.generic(),
@@ -327,10 +296,23 @@ impl Generator {
             12..=14 => self.insert_slice(),
             15 => self.insert(),
             16 => self.overlapping_outputs(),
-            17 => self.for_loop(),
-            18 => self.while_loop(),
-            19 => self.branch(),
-            _ => self.forall(),
+            17 => self.unary(),
+            18 => self.select(),
+            19 => self.mapped_product(),
+            20 => self.image_window(),
+            21 => self.listed(),
+            22 => self.pass_on(),
+            23 => self.gather(),
+            24 => self.scatter(),
+            25 => self.scan(),
+            26 => self.sort(),
+            27 => self.pack(),
+            28 => self.unpack(),
+            29 | 30 => self.for_loop(),
+            31 => self.while_loop(),
+            32 | 33 => self.branch(),
+            34 | 35 => self.forall(),
+            _ => self.through_memref(),
         }
     }
 }

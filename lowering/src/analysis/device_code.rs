@@ -7,6 +7,9 @@ use gangplank_frontend::{Attr, Ir, Op, OpKind, Traits};
 /// On a function, until its offloads are made: its loops came from ops on tensors.
 pub(crate) const HAD_TENSORS: &str = "gangplank.had_tensors";
 
+/// On a parallel loop, until it is offloaded: the name of the op on tensors that it stands for.
+pub(crate) const ORIGIN: &str = "gangplank.origin";
+
 /// The outermost ops of host code that are `wanted`. Device code and finished offloads are not
 /// searched.
 pub(crate) fn find_in_host(ir: &Ir, root: Op, wanted: &impl Fn(Op) -> bool) -> Vec<Op> {

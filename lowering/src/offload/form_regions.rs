@@ -23,11 +23,11 @@ mod neighbours;
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::{acc, affine};
 use gangplank_frontend::ir::SymbolTable;
-use gangplank_frontend::{Ir, Mapping, Op, Position, Result, Traits};
+use gangplank_frontend::{Attr, Ir, Mapping, Op, Position, Result, Traits};
 
 use self::neighbours::Run;
 use super::{is_device_loop, is_parallel, region};
-use crate::analysis::device_code::find_in_host;
+use crate::analysis::device_code::{ORIGIN, find_in_host};
 use crate::transforms::inline::inline_calls;
 use crate::transforms::{capture, lower_affine};
 use crate::{Anchor, Pass, PassContext};
@@ -63,14 +63,18 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
 }
 
 /// Says where each loop runs, from the outermost parallel one inwards.
-fn describe(ir: &Ir, run: &Run, remarks: &mut Vec<Remark>) {
+fn describe(ir: &mut Ir, run: &Run, remarks: &mut Vec<Remark>) {
     for &op in &run.loops {
         let loc = ir.loc(op);
         let message = "loop is parallel, and runs on the device";
+        let (fact, neighbour) = match ir.remove_attr(op, ORIGIN) {
+            Some(Attr::String(name)) => (format!("'{name}' runs on the device"), "op"),
+            _ => (message.to_owned(), "loop"),
+        };
         remarks.push(if loc == ir.loc(run.loops[0]) {
-            Remark::new(loc, message.into())
+            Remark::new(loc, fact)
         } else {
-            let message = format!("{message} in one offload with the loop");
+            let message = format!("{fact} in one offload with the {neighbour}");
             Remark::new(loc, message).pointing_at(ir.loc(run.loops[0]))
         });
         // The loops that one op of the source has become share its place.

@@ -1,4 +1,5 @@
-//! `bufferize`: gives each tensor a buffer, and each generated tensor a parallel loop that fills it.
+//! `bufferize`: gives each tensor a buffer, and each generated tensor a parallel loop that fills
+//! it.
 //!
 //! ```mlir
 //! func.func @step(%x: tensor<8xf32>) -> tensor<8xf32> {
@@ -33,7 +34,10 @@ mod reductions;
 mod scope;
 mod updates;
 
-use gangplank_frontend::dialects::{bufferization, func, gangplank, memref, scf, tensor, vector};
+use gangplank_frontend::diagnostic::Remark;
+use gangplank_frontend::dialects::{
+    Dialect, bufferization, func, gangplank, memref, scf, tensor, vector,
+};
 use gangplank_frontend::{
     Attr, Block, Builder, Ir, Mapping, Op, OpKind, Result, Traits, Type, Value, Values,
 };
@@ -43,7 +47,7 @@ use self::constants::Constants;
 use self::scope::Scope;
 use super::forms::Forms;
 use super::generate::{Generate, fill_in_sizes, root};
-use super::memory;
+use super::{is_on_device, memory, remarks};
 use crate::analysis::device_code::HAD_TENSORS;
 use crate::transforms::canonicalize;
 use crate::{Anchor, Pass, PassContext};
@@ -55,12 +59,13 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let mut constants = Constants::default();
     for function in super::functions(ir, module) {
         let mut bufferizer = Bufferizer {
             forms: Forms::inside(ir, function),
             constants: &mut constants,
+            remarks: &mut context.remarks,
             buffers: FxHashMap::default(),
             launched: FxHashSet::default(),
             lent: FxHashSet::default(),
@@ -76,6 +81,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 struct Bufferizer<'a> {
     forms: Forms,
     constants: &'a mut Constants,
+    remarks: &'a mut Vec<Remark>,
     /// The memref of each tensor. One that control flow passes on has changed its type, and is its
     /// own.
     buffers: FxHashMap<Value, Value>,
@@ -114,7 +120,9 @@ impl Bufferizer<'_> {
         for op in self.replaced.drain(..) {
             ir.erase(op);
         }
-        canonicalize::run_on(ir, function);
+        remarks::note_removed(ir, function, self.remarks, |ir| {
+            canonicalize::run_on(ir, function);
+        });
         Ok(())
     }
 
@@ -187,6 +195,7 @@ impl Bufferizer<'_> {
         for ty in b.result_types(op) {
             memory::buffer_type(b, op, ty)?;
         }
+        self.describe_access(b, op);
         match b.kind(op) {
             tensor::EXTRACT => self.read_buffer(b, op, memref::LOAD),
             tensor::DIM => self.read_buffer(b, op, memref::DIM),
@@ -234,6 +243,30 @@ impl Bufferizer<'_> {
         Ok(())
     }
 
+    fn note(&mut self, ir: &Ir, op: Op, fact: &str) {
+        self.remarks.push(remarks::about(ir, op, fact));
+    }
+
+    /// Says where an op runs that reads or writes single elements, unless it is part of another.
+    fn describe_access(&mut self, ir: &Ir, op: Op) {
+        let is_access = matches!(
+            ir.kind(op),
+            tensor::EXTRACT | tensor::INSERT | tensor::FROM_ELEMENTS
+        ) || ir.kind(op).dialect() == Dialect::Vector;
+        if !is_access || remarks::is_part(ir, op) {
+            return;
+        }
+        let is_launched = |&operand: &Value| self.launched.contains(&root(ir, operand));
+        let fact = if is_on_device(ir, op) {
+            "runs on the device, in the loop around it"
+        } else if ir.operands(op).iter().any(is_launched) {
+            "runs on the host, which waits for the device and downloads the tensor"
+        } else {
+            "runs on the host: it touches single elements"
+        };
+        self.note(ir, op, fact);
+    }
+
     /// Turns an op that reads its first operand into one of this `kind`, which reads the buffer.
     fn read_buffer(&self, ir: &mut Ir, op: Op, kind: OpKind) {
         ir.set_operand(op, 0, self.buffers[&ir.operand(op, 0)]);
@@ -263,6 +296,8 @@ impl Bufferizer<'_> {
         if !is_used_again && scope.give_up(whole, op) {
             return Ok(self.buffers[&tensor]);
         }
+        let message = "a tensor is copied here, since it is used again or comes from outside";
+        self.remarks.push(Remark::new(b.loc(op), message.into()));
         memory::duplicate(b, op, self.buffers[&tensor])
     }
 }
@@ -302,7 +337,11 @@ fn repeat_fills(ir: &mut Ir, function: Op) {
         for found in ir.uses(tensor).collect::<Vec<_>>() {
             let takes = matches!(
                 ir.kind(found.op),
-                tensor::INSERT | tensor::INSERT_SLICE | func::RETURN | scf::YIELD
+                tensor::INSERT
+                    | tensor::INSERT_SLICE
+                    | bufferization::TO_BUFFER
+                    | func::RETURN
+                    | scf::YIELD
             ) || ir.has(found.op, Traits::LOOP);
             if takes {
                 let copy = Builder::before(ir, found.op).copy(op, &mut Mapping::default());

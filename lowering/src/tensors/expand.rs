@@ -24,15 +24,20 @@
 //!
 //! Functions that pass tensors are inlined first, so that fusion sees across their calls.
 
+mod attention;
 mod buffers;
 mod layouts;
+mod orders;
+mod scatter;
 mod slices;
 mod softmax;
 mod structured;
 
+use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::linalg::Structured;
 use gangplank_frontend::dialects::{
-    Dialect, affine, arith, bufferization, builtin, func, linalg, scf, tensor, ub,
+    Dialect, affine, arith, bufferization, builtin, func, iree_linalg_ext, linalg, scf, tensor,
+    tm_tensor, ub,
 };
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{
@@ -40,7 +45,7 @@ use gangplank_frontend::{
 };
 
 use super::generate::{Generate, dynamic_sizes, fill_in_sizes, read, reshape, size, sizes};
-use super::{gives_tensors, is_on_device, passes_tensors};
+use super::{gives_tensors, is_on_device, passes_tensors, remarks};
 use crate::transforms::{dce, inline, lift_cf, lower_affine};
 use crate::{Anchor, Pass, PassContext};
 
@@ -51,7 +56,7 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     let functions = super::functions(ir, module);
     if functions.is_empty() {
         return Ok(());
@@ -70,15 +75,32 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         // Last first, so that an op knows which of its results are needed.
         for op in ir.collect(function, |_| true).into_iter().rev() {
             if !ir.is_erased(op) {
+                context.remarks.extend(describe(ir, op));
                 expand(ir, op)?;
             }
         }
         if has_tensors {
             lift_cf::run_on(ir, function)?;
         }
-        dce::run_on(ir, function);
+        remarks::note_removed(ir, function, &mut context.remarks, |ir| {
+            dce::run_on(ir, function);
+        });
     }
     Ok(())
+}
+
+/// A remark for an op that no later pass will speak of.
+fn describe(ir: &Ir, op: Op) -> Option<Remark> {
+    let is_unused = gives_tensors(ir, op) && ir.results(op).all(|result| !ir.is_used(result));
+    match ir.kind(op) {
+        tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE | tensor::RESHAPE | tensor::CAST => {
+            Some(remarks::about(ir, op, "needs no work: it moves no element"))
+        }
+        _ if is_unused && Structured::of(ir, op).is_some() && !structured::has_effects(ir, op) => {
+            Some(remarks::removed(ir, op))
+        }
+        _ => None,
+    }
 }
 
 fn has_element_function(ir: &Ir, op: Op) -> bool {
@@ -104,6 +126,10 @@ fn expand(ir: &mut Ir, op: Op) -> Result<()> {
     }
     let results: Values = match kind {
         linalg::SOFTMAX => softmax::expand(b, op).into_iter().collect(),
+        iree_linalg_ext::SORT | tm_tensor::SORT => orders::sort(b, op),
+        iree_linalg_ext::TOPK => orders::top(b, op),
+        iree_linalg_ext::SCAN | tm_tensor::SCAN => orders::scan(b, op),
+        iree_linalg_ext::FFT => orders::fourier_stage(b, op),
         bufferization::DEALLOC => buffers::dealloc(b, op),
         bufferization::DEALLOC_TENSOR => Values::new(),
         tensor::INSERT_SLICE | tensor::PARALLEL_INSERT_SLICE => {
@@ -177,6 +203,8 @@ fn expand_to_value(b: &mut Builder, op: Op) -> Result<Option<Value>> {
         (tensor::EXTRACT_SLICE, _) => slices::extract(b, op, ty),
         (tensor::GATHER, _) => slices::gather(b, op, ty),
         (tensor::SCATTER, _) => slices::scatter(b, op, ty),
+        (iree_linalg_ext::SCATTER | tm_tensor::SCATTER, _) => scatter::expand(b, op, ty),
+        (tm_tensor::ATTENTION, _) => attention::expand(b, op, ty),
         _ => return Ok(None),
     }))
 }
@@ -194,6 +222,12 @@ fn require_equal(b: &mut Builder, op: Op, one: Value, other: Value) {
     if b.constant_int(holds) != Some(1) && !is_on_device(b, op) {
         let message = format!("the sizes of the operands of '{}' don't match", b.name(op));
         b.assert_that(holds, &message);
+    }
+}
+
+fn require_sizes(b: &mut Builder, op: Op, shaped: Value, wanted: &[Value]) {
+    for (&one, other) in wanted.iter().zip(sizes(b, shaped)) {
+        require_equal(b, op, one, other);
     }
 }
 
@@ -263,9 +297,7 @@ fn elementwise(b: &mut Builder, op: Op) -> Result<Values> {
     }
     let own_sizes = sizes(b, operands[0]);
     for &operand in &operands[1..] {
-        for (&one, other) in own_sizes.iter().zip(sizes(b, operand)) {
-            require_equal(b, op, one, other);
-        }
+        require_sizes(b, op, operand, &own_sizes);
     }
     let generate = Generate::create(b, op, &own_sizes, &types, |b, position| {
         let elements: Values = operands.iter().map(|&it| read(b, it, position)).collect();
@@ -277,7 +309,8 @@ fn elementwise(b: &mut Builder, op: Op) -> Result<Values> {
     Ok(b.results(generate.0).collect())
 }
 
-/// Where ops go that must come before `op`. The terminator of an `scf.forall` holds only insertions.
+/// Where ops go that must come before `op`. The terminator of an `scf.forall` holds only
+/// insertions.
 fn before(ir: &Ir, op: Op) -> Position {
     let terminator = ir
         .parent_op(op)

@@ -34,16 +34,18 @@
 
 mod policy;
 mod reshape;
+mod scalars;
 mod site;
 
 use gangplank_frontend::diagnostic::Remark;
 use gangplank_frontend::dialects::scf;
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, Op, Position, Result, Values};
 
-use self::policy::Policy;
+use self::policy::{Policy, TOO_MANY_BUFFERS, Verdict};
 use self::site::{Site, Uses};
 use super::forms::Forms;
-use super::generate::Generate;
+use super::generate::{Generate, origin};
+use super::remarks;
 use crate::transforms::{canonicalize, cse, dce};
 use crate::{Anchor, Pass, PassContext};
 
@@ -55,69 +57,119 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
+    let remarks = &mut context.remarks;
     for function in super::functions(ir, module) {
         let mut forms = Forms::inside(ir, function);
         // A fill costs nothing anywhere, and would count as a buffer until it was gone.
         for fill in Generate::all_inside(ir, function) {
             if ir.results(fill.0).len() == 1 && fill.is_fill(ir) {
-                for site in Uses::of(ir, &mut forms, fill).sites {
-                    inline(ir, fill, &site);
-                }
+                let uses = Uses::of(ir, &mut forms, fill);
+                remarks.extend(describe(ir, fill, &uses));
+                inline_everywhere(ir, fill, &uses);
             }
         }
-        for generate in Generate::all_inside(ir, function).into_iter().rev() {
-            tidy(ir, generate);
-        }
-        dce::run_on(ir, function);
+        scalars::sink_reads(ir, function, remarks);
+        remarks::note_removed(ir, function, remarks, |ir| {
+            for generate in Generate::all_inside(ir, function).into_iter().rev() {
+                tidy(ir, generate);
+            }
+            dce::run_on(ir, function);
+        });
 
         let producers = Generate::all_inside(ir, function);
         let policy = Policy::new(ir, &producers);
-        for &producer in producers.iter().rev() {
-            if !ir.is_erased(producer.0) {
-                let remark = fuse(ir, &mut forms, &policy, producer);
-                context.remarks.extend(remark);
+        // A producer that has too many sources may have fewer once its own producers are in it.
+        let mut pending = producers;
+        for is_last_try in [false, true] {
+            for producer in std::mem::take(&mut pending).into_iter().rev() {
+                if ir.is_erased(producer.0) {
+                    continue;
+                }
+                match fuse(ir, &mut forms, &policy, producer, remarks) {
+                    Ok(()) => {}
+                    Err(TOO_MANY_BUFFERS) if !is_last_try => pending.insert(0, producer),
+                    Err(reason) => {
+                        let fact = format!("is not fused into what reads it: {reason}");
+                        remarks.push(remarks::about(ir, producer.0, &fact));
+                    }
+                }
             }
         }
-        dce::run_on(ir, function);
+        remarks::note_removed(ir, function, remarks, |ir| {
+            dce::run_on(ir, function);
+        });
     }
     Ok(())
 }
 
-/// Inlines `producer` at all its sites or at none, and says which.
-fn fuse(ir: &mut Ir, forms: &mut Forms, policy: &Policy, producer: Generate) -> Option<Remark> {
+/// Inlines `producer` at all its sites or at none.
+fn fuse(
+    ir: &mut Ir,
+    forms: &mut Forms,
+    policy: &Policy,
+    producer: Generate,
+    remarks: &mut Vec<Remark>,
+) -> Verdict {
     let uses = Uses::of(ir, forms, producer);
-    let origin = producer.origin(ir).to_owned();
-    let loc = ir.loc(producer.0);
     if uses.sites.is_empty() {
+        return Ok(());
+    }
+    policy.allows(ir, producer, &uses)?;
+    let consumers = uses.consumers();
+    // A launch is known by the op that does most of its work.
+    if producer.has_loops(ir) && !consumers.is_empty() {
+        for &consumer in &consumers {
+            remarks.extend(fused_with(ir, consumer, producer));
+            remarks.extend(fused_with(ir, producer, consumer));
+            let name = Attr::string(origin(ir, producer.0));
+            ir.set_attr(consumer.0, "origin", name);
+            ir.set_loc(consumer.0, ir.loc(producer.0));
+        }
+    } else {
+        remarks.extend(describe(ir, producer, &uses));
+    }
+    inline_everywhere(ir, producer, &uses);
+    for consumer in consumers {
+        tidy(ir, consumer);
+    }
+    Ok(())
+}
+
+fn describe(ir: &Ir, producer: Generate, uses: &Uses) -> Vec<Remark> {
+    let consumers = uses.consumers().into_iter();
+    let mut remarks: Vec<Remark> = consumers
+        .filter_map(|consumer| fused_with(ir, producer, consumer))
+        .collect();
+    for site in uses.sites.iter().filter(|site| site.consumer.is_none()) {
+        let fact = "is computed where its elements are read";
+        remarks.push(remarks::about(ir, producer.0, fact).pointing_at(ir.loc(site.extract)));
+        if !remarks::is_part(ir, site.extract) {
+            let fact = format!("is fused with '{}'", origin(ir, producer.0));
+            remarks.push(remarks::about(ir, site.extract, &fact).pointing_at(ir.loc(producer.0)));
+        }
+    }
+    remarks
+}
+
+/// Nothing, if both are parts of one op of the source.
+fn fused_with(ir: &Ir, one: Generate, other: Generate) -> Option<Remark> {
+    if ir.loc(one.0) == ir.loc(other.0) {
         return None;
     }
-    if let Err(reason) = policy.allows(ir, producer, &uses) {
-        let message = format!("'{origin}' is not fused into what reads it: {reason}");
-        return Some(Remark::new(loc, message));
-    }
+    let fact = format!("is fused with '{}'", origin(ir, other.0));
+    Some(remarks::about(ir, one.0, &fact).pointing_at(ir.loc(other.0)))
+}
 
-    let consumers = uses.consumers();
-    let message = match consumers[..] {
-        [] => format!("'{origin}' is computed where its elements are read"),
-        [only] => format!("'{origin}' is fused with '{}'", only.origin(ir)),
-        _ => format!("'{origin}' is fused with each of the ops that read it"),
-    };
+fn inline_everywhere(ir: &mut Ir, producer: Generate, uses: &Uses) {
     for site in &uses.sites {
         inline(ir, producer, site);
     }
-    for consumer in consumers {
-        // A launch is known by the op that does most of its work.
-        if producer.has_loops(ir) {
-            ir.set_attr(consumer.0, "origin", Attr::string(&origin));
-            ir.set_loc(consumer.0, loc);
+    if !uses.is_needed_whole {
+        for &reshape in uses.reshapes.iter().rev() {
+            ir.erase(reshape);
         }
-        tidy(ir, consumer);
+        ir.erase(producer.0);
     }
-    for reshape in uses.reshapes {
-        ir.erase(reshape);
-    }
-    ir.erase(producer.0);
-    Some(Remark::new(loc, message))
 }
 
 fn inline(ir: &mut Ir, producer: Generate, site: &Site) {

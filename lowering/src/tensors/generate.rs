@@ -4,6 +4,9 @@
 use gangplank_frontend::dialects::{gangplank, memref, scf, tensor};
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Traits, Type, Value, Values};
 
+use super::is_on_device;
+use crate::analysis::device_code::ORIGIN;
+
 /// A tensor with no more elements than this is bookkeeping, such as a shape or a counter.
 const SMALL: usize = 8;
 
@@ -37,7 +40,7 @@ impl Generate {
     ) -> Self {
         let new = NewOp::new(gangplank::GENERATE)
             .operands(sizes)
-            .attr("origin", Attr::string(b.name(origin)));
+            .attr("origin", Attr::string(self::origin(b, origin)));
         let op = b.insert(new.results(types).regions(1));
         let (body, position) = b.open_region(op, 0, &vec![Type::INDEX; sizes.len()]);
         let mut b = b.at_end(body);
@@ -76,11 +79,6 @@ impl Generate {
         varying.map(|(&index, _)| index).collect()
     }
 
-    pub(super) fn origin(self, ir: &Ir) -> &str {
-        let origin = ir.attr(self.0, "origin").and_then(Attr::as_str);
-        origin.expect("the row requires it")
-    }
-
     /// The tensors that it reads, each as its [`root`].
     pub(super) fn sources(self, ir: &Ir) -> Vec<Value> {
         let mut sources = ir.captures(self.0);
@@ -109,6 +107,21 @@ impl Generate {
         results.all(|it| is_small(it) && ir.ty(it).element().is_int_or_index())
             && !self.has_loops(ir)
             && self.sources(ir).into_iter().all(is_small)
+    }
+}
+
+/// The name of the op of the source that `op` is, or stands for.
+pub(super) fn origin(ir: &Ir, op: Op) -> &str {
+    let attr = Generate::of(ir, op).map_or(ORIGIN, |_| "origin");
+    let stated = ir.attr(op, attr).and_then(Attr::as_str);
+    stated.unwrap_or_else(|| ir.name(op))
+}
+
+/// Has remarks call a parallel loop of host code by the name of the op that it does the work of.
+pub(super) fn name_after(ir: &mut Ir, parallel: scf::Parallel, op: Op) {
+    if !is_on_device(ir, parallel.0) {
+        let name = Attr::string(origin(ir, op));
+        ir.set_attr(parallel.0, ORIGIN, name);
     }
 }
 
@@ -268,9 +281,15 @@ pub(super) fn open_parallel(
     (parallel, sizes.iter().map(index).collect())
 }
 
-/// Runs `body` at each position within `sizes`, in parallel.
-pub(super) fn for_all(b: &mut Builder, sizes: &[Value], body: impl FnOnce(&mut Builder, &[Value])) {
+/// Runs `body` at each position within `sizes`, in parallel, as the work of `op`.
+pub(super) fn for_all(
+    b: &mut Builder,
+    op: Op,
+    sizes: &[Value],
+    body: impl FnOnce(&mut Builder, &[Value]),
+) {
     let (parallel, position) = open_parallel(b, sizes, &[]);
+    name_after(b, parallel, op);
     let block = b.body(parallel.0);
     let mut b = b.at_end(block);
     body(&mut b, &position);

@@ -58,7 +58,7 @@ pub(super) fn copy(b: &mut Builder, op: Op, source: Value, target: Value) {
         return;
     }
     let sizes = b.sizes(source);
-    for_all(b, &sizes, |b, position| {
+    for_all(b, op, &sizes, |b, position| {
         let element = b.load(source, position);
         b.store(element, target, position);
     });

@@ -29,6 +29,7 @@ use indexmap::IndexMap;
 
 use super::forms::Forms;
 use super::generate::{Generate, is_one, known_size, root, sizes};
+use super::remarks;
 use crate::analysis::polynomial::Polynomial;
 use crate::transforms::{cse, dce};
 use crate::{Anchor, Pass, PassContext};
@@ -40,15 +41,17 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for function in super::functions(ir, module) {
         let mut numbering = Numbering {
             forms: Forms::inside(ir, function),
             available: IndexMap::new(),
         };
-        numbering.regions(ir, function);
-        cse::run_on(ir, function);
-        dce::run_on(ir, function);
+        remarks::note_removed(ir, function, &mut context.remarks, |ir| {
+            numbering.regions(ir, function);
+            cse::run_on(ir, function);
+            dce::run_on(ir, function);
+        });
     }
     Ok(())
 }
@@ -121,6 +124,11 @@ impl Numbering {
                 let holds = self.compare(b, b.get(op, "predicate")?, lhs, rhs)?;
                 Some(b.bool(holds))
             }
+            (arith::SELECT, &[condition, then, index])
+                if b.constant_int(then) == Some(0) && self.is_only_place(b, condition, index) =>
+            {
+                Some(index)
+            }
             (kind, _) if kind.has(Traits::ELEMENTWISE) => {
                 let ty = b.ty(b.result(op));
                 match fold(b, kind, &operands, b.get(op, "predicate"), ty)? {
@@ -130,6 +138,25 @@ impl Numbering {
             }
             _ => None,
         }
+    }
+
+    /// Whether `condition` says that the dimension that `index` runs over has one element, so that
+    /// `index` is 0. Importers write `size == 1 ? 0 : index` wherever a dimension may be broadcast.
+    fn is_only_place(&mut self, ir: &Ir, condition: Value, index: Value) -> bool {
+        let Some(comparison) = ir.defined_by(condition, arith::CMPI) else {
+            return false;
+        };
+        let &[size, one] = ir.operands(comparison) else {
+            unreachable!("a comparison has two operands")
+        };
+        let user = ir.users(index).next().expect("the select uses it");
+        let generates = ir.ancestors(user).filter_map(|op| Generate::of(ir, op));
+        let mut dimensions = generates.flat_map(|it| it.position(ir).iter().zip(it.sizes(ir)));
+        ir.get(comparison, "predicate") == Some(IntPredicate::Eq)
+            && is_one(ir, one)
+            && dimensions.any(|(&own, &extent)| {
+                own == index && self.forms.of(ir, extent) == self.forms.of(ir, size)
+            })
     }
 
     /// Skips an earlier reshape, and gives the source if this one changes nothing.

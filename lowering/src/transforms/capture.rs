@@ -1,8 +1,12 @@
 //! Closing a region over the values that it uses from outside, and opening it again. Closing is
 //! *lambda lifting*: each captured value becomes an argument.
 
-use gangplank_frontend::dialects::{acc, complex, memref, ub, vector};
+use gangplank_frontend::dialects::{acc, complex, func, gpu, memref, ub, vector};
+use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Position, Traits, Value, Values};
+
+use crate::analysis::alias::{self, AliasResult};
+use crate::analysis::device_code::is_offload;
 
 /// Makes the body of `op` self-contained, and returns the values for the arguments that it gains
 /// from `first` on.
@@ -11,7 +15,12 @@ use gangplank_frontend::{Builder, Ir, Mapping, Op, Position, Traits, Value, Valu
 /// passed as their scalars, which are taken out at `outside`.
 pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec<Value> {
     let inside = ir.start(ir.body(op));
+    // In the order of their definitions, so that a function's arguments keep theirs.
+    let mut captures = ir.captures(op);
+    captures.sort_unstable();
+    let memrefs = captures.iter().filter(|&&value| ir.ty(value).is_memref());
     let mut closer = Closer {
+        buffers: memrefs.map(|&memref| ir.view_root(memref)).collect(),
         op,
         first,
         inside,
@@ -20,9 +29,6 @@ pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec
         inputs: Vec::new(),
     };
     let users = ir.collect(op, |inner| !ir.operands(inner).is_empty());
-    // In the order of their definitions, so that a function's arguments keep theirs.
-    let mut captures = ir.captures(op);
-    captures.sort_unstable();
     for value in captures {
         closer.bring_in(ir, value);
     }
@@ -38,6 +44,8 @@ pub(crate) fn close(ir: &mut Ir, op: Op, first: usize, outside: Position) -> Vec
 }
 
 struct Closer {
+    /// Those that the body uses itself.
+    buffers: Values,
     op: Op,
     first: usize,
     inside: Position,
@@ -51,7 +59,10 @@ impl Closer {
         if self.mapping.contains(value) {
             return;
         }
-        if let Some(definition) = ir.defining_op(value).filter(|&op| is_worth_copying(ir, op)) {
+        if let Some(definition) = ir.defining_op(value)
+            && is_worth_copying(ir, definition)
+            && !self.outlives_its_buffer(ir, definition)
+        {
             for operand in Values::from(ir.operands(definition)) {
                 self.bring_in(ir, operand);
             }
@@ -68,6 +79,40 @@ impl Closer {
         }
         let whole = Builder::new(ir, self.inside, loc).put_together(&parts, ty);
         self.mapping.insert(value, whole);
+    }
+
+    /// Whether `op` gives the size of a buffer that may be freed before the body runs.
+    fn outlives_its_buffer(&self, ir: &Ir, op: Op) -> bool {
+        if ir.kind(op) != memref::DIM || self.buffers.contains(&ir.view_root(ir.operand(op, 0))) {
+            return false;
+        }
+        let Position::Before(place) = self.outside else {
+            return true;
+        };
+        let mut around = ir.self_and_ancestors(place);
+        let Some(last) = around.find(|&it| ir.parent_block(it) == ir.parent_block(op)) else {
+            return true;
+        };
+        let frees = |other| may_free(ir, other, ir.operand(op, 0));
+        let mut between = ir.ops_after(op).take_while(|&it| it != last);
+        between.any(|it| frees(it) || ir.any_inside(it, frees))
+            || last != place && ir.any_inside(last, frees)
+    }
+}
+
+fn may_free(ir: &Ir, op: Op, memref: Value) -> bool {
+    let is_offloaded = || {
+        let callee = SymbolTable::default().resolve(ir, op, "callee");
+        callee.is_some_and(|callee| is_offload(ir, callee))
+    };
+    let takes_it = || {
+        let mut memrefs = ir.operands(op).iter().filter(|&&it| ir.ty(it).is_memref());
+        memrefs.any(|&other| alias::of_memrefs(ir, memref, other) != AliasResult::No)
+    };
+    match ir.kind(op) {
+        memref::DEALLOC | memref::REALLOC | gpu::DEALLOC | func::CALL_INDIRECT => takes_it(),
+        func::CALL => takes_it() && !is_offloaded(),
+        _ => false,
     }
 }
 

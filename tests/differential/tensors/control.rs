@@ -14,14 +14,12 @@ impl Generator {
 
     /// Tensors of the same shapes, which are not yet in scope.
     fn renamed(&mut self, tensors: &[Tensor]) -> Vec<Tensor> {
-        let rename = |tensor: &Tensor| Tensor {
-            name: self.name(),
-            ..tensor.clone()
-        };
+        let rename = |tensor: &Tensor| Tensor::new(self.name(), &tensor.shape);
         tensors.iter().map(rename).collect()
     }
 
-    /// Writes a block with `arguments`, and gives tensors of the shapes of `wanted` for it to yield.
+    /// Writes a block with `arguments`, and gives tensors of the shapes of `wanted` for it to
+    /// yield.
     fn block(&mut self, arguments: &[Tensor], counter: Option<&str>, wanted: &[Tensor]) -> String {
         let outer = (self.tensors.len(), self.counters.len());
         self.tensors.extend_from_slice(arguments);
@@ -62,7 +60,8 @@ impl Generator {
                 .map(|(new, old)| format!("{new} = {old}")),
         );
         self.line(&format!(
-            "{} = scf.for {index} = {first} to {trips} step {step} iter_args({pairs}) -> ({types}) {{",
+            "{} = scf.for {index} = {first} to {trips} step {step} \
+             iter_args({pairs}) -> ({types}) {{",
             list(&results)
         ));
         let yielded = self.block(&carried, Some(&index), &carried);
@@ -83,7 +82,8 @@ impl Generator {
                 .map(|(new, old)| format!("{new} = {old}")),
         );
         self.line(&format!(
-            "{count}, {} = scf.while ({tested} = {first}, {pairs}) : (index, {types}) -> (index, {types}) {{",
+            "{count}, {} = scf.while ({tested} = {first}, {pairs}) \
+             : (index, {types}) -> (index, {types}) {{",
             list(&results)
         ));
         let goes_on = self.scalar(&format!("arith.cmpi slt, {tested}, {trips} : index"));
@@ -112,7 +112,8 @@ impl Generator {
         let results = self.renamed(&wanted);
         let types = self.types(&wanted);
         let element = self.element();
-        let is_odd = self.scalar(&format!("arith.trunci {element} : i32 to i1"));
+        let element = self.widen(&element);
+        let is_odd = self.scalar(&format!("arith.trunci {element} : i64 to i1"));
         self.line(&format!(
             "{} = scf.if {is_odd} -> ({types}) {{",
             list(&results)
@@ -149,10 +150,7 @@ impl Generator {
         let name = self.scalar(&format!(
             "tensor.extract_slice {source}{slice} : {ty} to {row_type}"
         ));
-        let row = [Tensor {
-            name,
-            shape: shape.to_vec(),
-        }];
+        let row = [Tensor::new(name, shape)];
         let new = self.block(&row, None, &row);
         self.line(&format!(
             "scf.forall.in_parallel {{ tensor.parallel_insert_slice {new} into {shared}{slice} \

@@ -2,9 +2,7 @@
 
 use super::{Generator, MOST_ELEMENTS, SIZES, Tensor, list};
 
-const COMBINERS: [&str; 5] = ["addi", "addi", "maxsi", "xori", "subi"];
-
-fn map(loops: usize, subscripts: &str) -> String {
+pub(super) fn map(loops: usize, subscripts: &str) -> String {
     let dims = list((0..loops).map(|dim| format!("d{dim}")));
     format!("affine_map<({dims}) -> ({subscripts})>")
 }
@@ -14,11 +12,16 @@ fn of_dims(loops: usize, dims: &[usize]) -> String {
 }
 
 impl Generator {
-    fn named(&mut self, name: &str, inputs: &[&Tensor], out: &Tensor) -> Tensor {
+    pub(super) fn named(&mut self, name: &str, inputs: &[&Tensor], out: &Tensor) -> Tensor {
         let inputs = self.typed(inputs);
         let ty = self.ty(&out.shape);
         let op = format!("linalg.{name} ins({inputs}) outs({out} : {ty}) -> {ty}");
         self.define(&op, &out.shape)
+    }
+
+    pub(super) fn combiner(&mut self) -> &'static str {
+        let name = self.pick(&["add", "add", "max", "xor", "sub"]);
+        self.element.op(name)
     }
 
     fn shuffled(&mut self, count: usize) -> Vec<usize> {
@@ -33,20 +36,28 @@ impl Generator {
     }
 
     pub(super) fn combine(&mut self, lhs: &Tensor) -> Tensor {
-        let rhs = self.of_shape(&lhs.shape);
-        if self.rng.bool() {
-            let kind = self.pick(&["addi", "muli", "maxsi"]);
-            let op = format!("arith.{kind} {lhs}, {rhs} : {}", self.ty(&lhs.shape));
+        let name = self.pick(&["add", "sub", "mul", "max", "min"]);
+        let lhs = match name {
+            "mul" => self.small(lhs),
+            _ => lhs.clone(),
+        };
+        let rhs = match name {
+            "max" | "min" => self.of_shape(&lhs.shape),
+            _ => self.small_of_shape(&lhs.shape),
+        };
+        // Upstream folds `x - x` to a constant, which a dynamic tensor can't be.
+        if self.rng.bool() && !(self.is_dynamic && name == "sub") {
+            let op = self.element.op(name);
+            let op = format!("{op} {lhs}, {rhs} : {}", self.ty(&lhs.shape));
             return self.define(&op, &lhs.shape);
         }
-        let name = self.pick(&["add", "sub", "mul", "max"]);
         let out = self.destination(&lhs.shape);
-        self.named(name, &[lhs, &rhs], &out)
+        self.named(name, &[&lhs, &rhs], &out)
     }
 
     /// It may transpose, broadcast and reduce, and may have a second output that follows the first.
     pub(super) fn generic(&mut self) {
-        let first = self.any();
+        let first = self.small_of_rank(0..=4);
         let mut extents = first.shape.clone();
         if extents.len() < 3
             && extents.iter().product::<usize>() * 8 <= MOST_ELEMENTS
@@ -67,7 +78,7 @@ impl Generator {
         if out_dims.len() == loops || first.shape.len() == loops {
             other_dims.truncate(self.rng.usize(..=loops));
         }
-        let other = self.of_shape(&shape(&other_dims));
+        let other = self.small_of_shape(&shape(&other_dims));
         let outputs: Vec<Tensor> = (0..self.pick(&[1, 1, 2]))
             .map(|_| self.of_shape(&shape(&out_dims)))
             .collect();
@@ -88,22 +99,29 @@ impl Generator {
             0 => "arith.constant 1".to_owned(),
             _ => format!("linalg.index {}", self.rng.usize(..loops)),
         };
+        let e = self.element;
         let (argument, second) = match outputs.len() {
-            1 => ("", "linalg.yield %next : i32"),
+            1 => (String::new(), format!("linalg.yield %next : {e}")),
             _ => (
-                ", %at: i32",
-                "%better = arith.cmpi sgt, %term, %out : i32 \
-                 %where = arith.select %better, %here, %at : i32 \
-                 linalg.yield %next, %where : i32, i32",
+                format!(", %at: {e}"),
+                format!(
+                    "%better = {} %term, %out : {e} \
+                     %where = arith.select %better, %here, %at : {e} \
+                     linalg.yield %next, %where : {e}, {e}",
+                    e.op("greater")
+                ),
             ),
         };
-        let combiner = self.pick(&COMBINERS);
+        let combiner = self.combiner();
+        let here = e.of_index("%here", "%index");
+        let [times, plus] = ["mul", "add"].map(|name| e.op(name));
         let name = self.name();
         self.line(&format!(
-            "{name}:{} = linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} ins({}) outs({}) {{ \
-             ^bb0(%a: i32, %b: i32, %out: i32{argument}): %index = {index} : index \
-             %here = arith.index_cast %index : index to i32 %product = arith.muli %a, %b : i32 \
-             %term = arith.addi %product, %here : i32 %next = arith.{combiner} %out, %term : i32 \
+            "{name}:{} = linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} \
+             ins({}) outs({}) {{ \
+             ^bb0(%a: {e}, %b: {e}, %out: {e}{argument}): %index = {index} : index \
+             {here} %product = {times} %a, %b : {e} \
+             %term = {plus} %product, %here : {e} %next = {combiner} %out, %term : {e} \
              {second} }} -> ({})",
             outputs.len(),
             list(maps),
@@ -119,13 +137,16 @@ impl Generator {
 
     /// Several iterations of different rows add to one element.
     pub(super) fn overlapping_outputs(&mut self) {
-        let input = self.of_rank(2..=2);
+        let e = self.element;
+        let minus = e.op("sub");
+        let input = self.small_of_rank(2..=2);
         let out = self.of_shape(&[input.shape[0] + input.shape[1] - 1]);
         let ty = self.ty(&out.shape);
         let op = format!(
-            "linalg.generic {{indexing_maps = [{}, {}], iterator_types = [\"reduction\", \"reduction\"]}} \
-             ins({}) outs({out} : {ty}) {{ ^bb0(%a: i32, %out: i32): \
-             %next = arith.subi %a, %out : i32 linalg.yield %next : i32 }} -> {ty}",
+            "linalg.generic {{indexing_maps = [{}, {}], iterator_types = [\"reduction\", \
+             \"reduction\"]}} \
+             ins({}) outs({out} : {ty}) {{ ^bb0(%a: {e}, %out: {e}): \
+             %next = {minus} %a, %out : {e} linalg.yield %next : {e} }} -> {ty}",
             map(2, "d0, d1"),
             map(2, "d0 + d1"),
             self.typed(&[&input]),
@@ -134,23 +155,27 @@ impl Generator {
     }
 
     pub(super) fn product(&mut self) {
-        let lhs = self.of_rank(1..=3);
+        let lhs = self.small_of_rank(1..=3);
         let n = self.pick(&SIZES);
         let (name, rhs, out) = match lhs.shape[..] {
             [k] if self.rng.bool() => ("dot", vec![k], vec![]),
             [k] => ("vecmat", vec![k, n], vec![n]),
             [m, k] if self.rng.u32(..4) == 0 => ("matvec", vec![k], vec![m]),
             [m, k] => ("matmul", vec![k, n], vec![m, n]),
+            [b, m, k] if self.rng.u32(..4) == 0 => ("batch_matvec", vec![b, k], vec![b, m]),
+            [b, m, k] if self.rng.u32(..3) == 0 => {
+                ("batch_reduce_matmul", vec![b, k, n], vec![m, n])
+            }
             [b, m, k] => ("batch_matmul", vec![b, k, n], vec![b, m, n]),
             _ => unreachable!("the rank was chosen"),
         };
-        let rhs = self.of_shape(&rhs);
+        let rhs = self.small_of_shape(&rhs);
         let out = self.of_shape(&out);
         self.named(name, &[&lhs, &rhs], &out);
     }
 
     pub(super) fn window(&mut self) {
-        let image = self.of_rank(2..=3);
+        let image = self.small_of_rank(2..=3);
         let taps = self.rng.usize(1..=image.shape[1].min(3));
         let stride = self.rng.usize(1..=2);
         let steps = (image.shape[1] - taps) / stride + 1;
@@ -169,21 +194,21 @@ impl Generator {
             ),
             _ => unreachable!("the rank was chosen"),
         };
-        let filter = self.of_shape(&filter);
+        let filter = self.small_of_shape(&filter);
         let out = self.of_shape(&out);
         self.named(&name, &[&image, &filter], &out);
     }
 
     /// Subtracts from each element a reduction of its row, as a softmax does.
     pub(super) fn normalization(&mut self) {
-        let input = self.of_rank(1..=3);
+        let input = self.small_of_rank(1..=3);
         let along = self.rng.usize(..input.shape.len());
         let mut rows = input.shape.clone();
         rows.remove(along);
         let first = self.of_shape(&rows);
         let op = format!(
-            "linalg.reduce {{ arith.{} }} ins({}) outs({}) dimensions = [{along}]",
-            self.pick(&COMBINERS),
+            "linalg.reduce {{ {} }} ins({}) outs({}) dimensions = [{along}]",
+            self.combiner(),
             self.typed(&[&input]),
             self.typed(&[&first])
         );
@@ -268,10 +293,12 @@ impl Generator {
             list(amounts)
         };
         let [low, high] = [side(), side()];
-        let padding = self.scalar("arith.constant 7 : i32");
+        let padding = self.constant(7);
         let op = format!(
-            "tensor.pad {input} low[{low}] high[{high}] {{ ^bb0({}): tensor.yield {padding} : i32 }} : {} to {}",
+            "tensor.pad {input} low[{low}] high[{high}] {{ ^bb0({}): \
+             tensor.yield {padding} : {} }} : {} to {}",
             list((0..shape.len()).map(|at| format!("%i{at}: index"))),
+            self.element,
             self.ty(&input.shape),
             self.ty(&shape)
         );

@@ -57,6 +57,11 @@ pub(super) fn admit(ir: &Ir, nest: Op, symbols: &mut SymbolTable) -> Result<(), 
     if !ir.is_used(variable) && holds_parallel_loop(ir, nest, is_small, symbols) {
         return Err(Reason::new("it repeats the same launches"));
     }
+    if ir.results(nest).any(|result| ir.ty(result).is_memref()) {
+        return Err(Reason::new(
+            "it passes a buffer from one iteration to the next",
+        ));
+    }
     match size {
         Ok(_) if is_small && depth(ir, nest) <= MAX_DEPTH => Ok(()),
         Ok(_) => Err(Reason::new("it is too large to analyse")),

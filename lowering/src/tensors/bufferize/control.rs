@@ -108,6 +108,9 @@ impl Bufferizer<'_> {
         let forall = b.rebuild(op, &bounds, &[]);
         // Iterations that need much memory, or a varying amount, become launches of their own.
         if !is_on_device(b, forall) && b.any_inside(forall, |inner| needs_host(b, inner)) {
+            let fact = "stays on the host, and launches what is inside it: an iteration needs a \
+                        tensor that a thread can't have";
+            self.note(b, forall, fact);
             let parallel = forall_to_parallel(b, forall)?;
             serialize(b, parallel);
         }

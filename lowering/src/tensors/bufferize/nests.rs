@@ -9,7 +9,7 @@ use super::reductions::lift_reductions;
 use super::scope::Scope;
 use crate::analysis::polynomial::Polynomial;
 use crate::tensors::generate::{
-    self, Generate, Slice, for_each, is_one, known_size, open_parallel, root,
+    self, Generate, Slice, for_each, is_one, known_size, name_after, open_parallel, root,
 };
 use crate::tensors::{is_on_device, memory};
 
@@ -88,7 +88,8 @@ impl Bufferizer<'_> {
         })
     }
 
-    /// Stores each result in one of `buffers`, or in a `slice` of it. The body moves into the loops.
+    /// Stores each result in one of `buffers`, or in a `slice` of it. The body moves into the
+    /// loops.
     pub(super) fn fill(
         &mut self,
         b: &mut Builder,
@@ -96,8 +97,9 @@ impl Bufferizer<'_> {
         buffers: &[Value],
         slice: Option<&Slice>,
     ) -> Result<()> {
-        let is_launched = |source: &Value| self.launched.contains(source);
-        let is_on_host = generate.is_bookkeeping(b) && !generate.sources(b).iter().any(is_launched);
+        let mut touched = generate.sources(b).into_iter().chain(b.results(generate.0));
+        let is_on_host =
+            generate.is_bookkeeping(b) && !touched.any(|tensor| self.launched.contains(&tensor));
         let body = b.body(generate.0);
         let rows = row_indices(b, generate);
         let position = Values::from(generate.position(b));
@@ -116,6 +118,15 @@ impl Bufferizer<'_> {
         let sizes = Values::from(generate.sizes(b));
         let place = b.position;
         let b = &mut Builder::new(b, place, loc);
+        if is_on_device(b, generate.0) {
+            self.note(b, generate.0, "runs on the device, in the loop around it");
+        } else if is_on_host {
+            self.note(
+                b,
+                generate.0,
+                "runs on the host: it makes only a few integers",
+            );
+        }
         if is_on_host {
             for_each(b, &sizes, &[], &mut |b, position, _| {
                 let end = b.position;
@@ -126,7 +137,8 @@ impl Bufferizer<'_> {
             if generate.varying(b).is_empty() && !is_on_device(b, generate.0) {
                 lift_reductions(b, generate);
             }
-            parallel_nest(b, body, &sizes, &rows);
+            let outer = parallel_nest(b, body, &sizes, &rows);
+            name_after(b, outer, generate.0);
         }
         Ok(())
     }
@@ -169,7 +181,13 @@ fn row_indices(ir: &Ir, generate: Generate) -> Vec<bool> {
 }
 
 /// A loop over the rows, with what is the same for a whole row, and in it a loop along the row.
-fn parallel_nest(b: &mut Builder, body: Block, sizes: &[Value], picks_row: &[bool]) {
+/// Gives the first.
+fn parallel_nest(
+    b: &mut Builder,
+    body: Block,
+    sizes: &[Value],
+    picks_row: &[bool],
+) -> scf::Parallel {
     let arguments = Values::from(b.arguments(body));
     let chosen = |values: &[Value], wanted: bool| -> Values {
         let pairs = values.iter().zip(picks_row);
@@ -184,16 +202,17 @@ fn parallel_nest(b: &mut Builder, body: Block, sizes: &[Value], picks_row: &[boo
             b.replace_uses(argument, index);
         }
         let block = b.body(parallel.0);
-        b.at_end(block).statement(scf::REDUCE, &[])
+        (parallel, b.at_end(block).statement(scf::REDUCE, &[]))
     };
-    let mut end = open(b, true);
+    let (outer, mut end) = open(b, true);
     if !along_row.is_empty() {
         for op in b.ops(body).collect::<Vec<_>>() {
             if b.results(op).len() != 0 && !b.results(op).any(|it| varying.contains(&it)) {
                 b.place(op, Position::Before(end));
             }
         }
-        end = open(&mut b.at(Position::Before(end)), false);
+        (_, end) = open(&mut b.at(Position::Before(end)), false);
     }
     b.inline_block(body, &[], Position::Before(end));
+    outer
 }

@@ -9,7 +9,7 @@ use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Traits, Value, Values};
 use rustc_hash::FxHashSet;
 
-use crate::tensors::generate::Generate;
+use crate::tensors::generate::{Generate, name_after};
 use crate::transforms::combiner::Combiner;
 
 /// Moves to `b` the reductions of a `generate` that has one element.
@@ -62,6 +62,7 @@ fn lift(b: &mut Builder, generate: Generate, reduction: scf::Parallel) -> Option
     }
     b.set_operand_group(op, "initVals", &initial);
     b.move_here(op);
+    name_after(b, reduction, generate.0);
     Some(())
 }
 

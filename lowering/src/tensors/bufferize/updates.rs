@@ -8,10 +8,11 @@ use gangplank_frontend::{Builder, Ir, NewOp, Op, Result, Traits, Value, Values};
 use super::Bufferizer;
 use super::scope::Scope;
 use crate::tensors::generate::{Generate, Slice, for_all, root};
-use crate::tensors::memory;
+use crate::tensors::{is_on_device, memory};
 
 impl Bufferizer<'_> {
-    /// Finds the generated tensors that are only inserted somewhere, and so may never need a buffer.
+    /// Finds the generated tensors that are only inserted somewhere, and so may never need a
+    /// buffer.
     pub(super) fn defer_sources(&mut self, ir: &mut Ir, function: Op) {
         for generate in Generate::all_inside(ir, function) {
             let results = ir.results(generate.0);
@@ -71,7 +72,7 @@ impl Bufferizer<'_> {
             let Some(slice) = slice else {
                 return memory::copy(b, op, source, target);
             };
-            for_all(b, &slice.sizes, |b, position| {
+            for_all(b, op, &slice.sizes, |b, position| {
                 let element = b.load(source, position);
                 let subscripts = slice.subscripts(b, position);
                 b.store(element, target, &subscripts);
@@ -104,6 +105,10 @@ impl Bufferizer<'_> {
             unreachable!("the row has both")
         };
         let slice = Slice::of(b, op);
+        if let Some(materialize) = self.writes_back(b, op) {
+            self.replaced.push(op);
+            return self.write_to_memref(b, op, materialize, Some(&slice));
+        }
         let target = if root(b, source) == root(b, dest) {
             memory::duplicate(b, op, self.buffers[&dest])?
         } else {
@@ -113,11 +118,12 @@ impl Bufferizer<'_> {
             && self
                 .deferred_source(b, op)
                 .is_some_and(|source| !self.reads_in_place(b, source, dest, Some(&slice)));
+        // However small the source is, it is made where the destination is.
+        if self.launched.contains(&root(b, dest)) {
+            self.launched.insert(source);
+        }
         self.store_source(b, op, target, Some(&slice), conflicts)?;
-        if [source, dest]
-            .iter()
-            .any(|&it| self.launched.contains(&root(b, it)))
-        {
+        if self.launched.contains(&root(b, source)) {
             self.launched.insert(b.result(op));
         }
         self.bind_owned(b, op, &[target], scope);
@@ -174,6 +180,9 @@ impl Bufferizer<'_> {
         let memref = b.operand(op, 0);
         let tensor = b.result(op);
         if self.handed_back.contains(&op) {
+            if b.users(memref).any(|user| is_on_device(b, user)) {
+                self.launched.insert(tensor);
+            }
             self.bind_owned(b, op, &[memref], scope);
             return Ok(());
         }
@@ -226,29 +235,57 @@ impl Bufferizer<'_> {
         Ok(())
     }
 
+    /// The op after an insertion, if that writes the result to the memref that lent the
+    /// destination, and nothing else uses the result. Only the slice has to be written then.
+    fn writes_back(&self, ir: &Ir, insertion: Op) -> Option<Op> {
+        let dest = ir.named_operand(insertion, "dest");
+        ir.next_op(insertion).filter(|&next| {
+            ir.kind(next) == bufferization::MATERIALIZE_IN_DESTINATION
+                && ir.users(ir.result(insertion)).eq([next])
+                && self.lent.contains(&dest)
+                && self.buffers[&dest] == ir.named_operand(next, "dest")
+                && self.deferred_source(ir, insertion).is_some()
+        })
+    }
+
     /// A `bufferization.materialize_in_destination` into a memref.
     pub(super) fn materialize(&mut self, b: &mut Builder, op: Op) -> Result<()> {
-        let &[source, target] = b.operands(op) else {
-            unreachable!("the row has both")
-        };
+        let source = b.named_operand(op, "source");
+        let is_written = b.defined_by(source, tensor::INSERT_SLICE).is_some()
+            && !self.buffers.contains_key(&source);
+        if !is_written {
+            self.write_to_memref(b, op, op, None)?;
+        }
+        self.replaced.push(op);
+        Ok(())
+    }
+
+    /// Stores the first operand of `op` in the memref of `materialize`, or in a `slice` of it.
+    fn write_to_memref(
+        &mut self,
+        b: &mut Builder,
+        op: Op,
+        materialize: Op,
+        slice: Option<&Slice>,
+    ) -> Result<()> {
+        let source = b.operand(op, 0);
+        let target = b.named_operand(materialize, "dest");
         let deferred = self.deferred_source(b, op);
         let read = deferred.map_or(vec![root(b, source)], |it| it.sources(b));
         let mut conflicts = false;
         for tensor in read {
-            if self.lent.contains(&tensor) && !is_apart(b, tensor, op) {
+            if self.lent.contains(&tensor) && !is_apart(b, tensor, materialize) {
                 let is_in_place = self.buffers[&tensor] == target
-                    && deferred.is_some_and(|it| self.reads_in_place(b, it, tensor, None));
+                    && deferred.is_some_and(|it| self.reads_in_place(b, it, tensor, slice));
                 conflicts |= !is_in_place;
             }
         }
-        if conflicts && deferred.is_none() {
-            let temporary = memory::duplicate(b, op, self.buffers[&source])?;
-            memory::copy(b, op, temporary, target);
-            b.statement(memref::DEALLOC, &[temporary]);
-        } else {
-            self.store_source(b, op, target, None, conflicts)?;
+        if !conflicts || deferred.is_some() {
+            return self.store_source(b, op, target, slice, conflicts);
         }
-        self.replaced.push(op);
+        let temporary = memory::duplicate(b, op, self.buffers[&source])?;
+        memory::copy(b, op, temporary, target);
+        b.statement(memref::DEALLOC, &[temporary]);
         Ok(())
     }
 }

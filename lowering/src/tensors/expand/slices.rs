@@ -128,7 +128,7 @@ pub(super) fn scatter(b: &mut Builder, op: Op, ty: Type) -> Value {
     let picking = Picking::of(b, op, "scatter_dims", ty, b.ty(source));
     let buffer = buffers::to_buffer(b, b.named_operand(op, "dest"));
     let source_sizes = sizes(b, source);
-    for_all(b, &source_sizes, |b, position| {
+    for_all(b, op, &source_sizes, |b, position| {
         let element = read(b, source, position);
         let subscripts = picking.subscripts(b, position);
         b.store(element, buffer, &subscripts);

@@ -135,9 +135,7 @@ impl Nest {
 
     /// The ops in the body that do more than compute, read or check.
     fn side_effects(&self, ir: &Ir) -> Vec<Op> {
-        ir.collect(self.op, |inner| {
-            ir.kind(inner) != cf::ASSERT && ir.own_effects(inner).contains(Effects::WRITES)
-        })
+        ir.collect(self.op, |inner| is_side_effect(ir, inner))
     }
 
     /// The layout of each output, if all are subscripted by the same loops and by nothing else.
@@ -183,7 +181,7 @@ impl Nest {
         }
         if !self.is_on_tensors(b) {
             let sizes = sizes_of(b, first);
-            return for_all(b, &sizes, |b, position| {
+            return for_all(b, self.op, &sizes, |b, position| {
                 let variables = self.variables(b, first, position);
                 let elements = self.reduce(b, &variables, &reduced);
                 self.store(b, &self.operands, &variables, &elements);
@@ -249,7 +247,7 @@ impl Nest {
         if free.is_empty() {
             in_order(b, &[]);
         } else {
-            for_all(b, &self.extents_of(&free), in_order);
+            for_all(b, self.op, &self.extents_of(&free), in_order);
         }
         if self.is_on_tensors(b) {
             for &number in &self.outputs {
@@ -322,7 +320,8 @@ impl Nest {
         b.copy_block(body, &arguments, mapping)
     }
 
-    /// The last elements of the outputs at `variables`, after all iterations of the `reduced` loops.
+    /// The last elements of the outputs at `variables`, after all iterations of the `reduced`
+    /// loops.
     fn reduce(&self, b: &mut Builder, variables: &[Value], reduced: &[usize]) -> Values {
         let first = self.read_outputs(b, &self.operands, variables);
         let extents = self.extents_of(reduced);
@@ -417,6 +416,14 @@ impl Nest {
             }
         }
     }
+}
+
+fn is_side_effect(ir: &Ir, op: Op) -> bool {
+    ir.kind(op) != cf::ASSERT && ir.own_effects(op).contains(Effects::WRITES)
+}
+
+pub(super) fn has_effects(ir: &Ir, op: Op) -> bool {
+    ir.any_inside(op, |inner| is_side_effect(ir, inner))
 }
 
 fn mentions(expr: &AffineExpr, dim: u32) -> bool {

@@ -1,7 +1,9 @@
-//! When fusion pays. It saves a launch, a store and a load. It costs whatever is computed twice, and
-//! it can spoil the shape of a nest that the scheduler would have tiled.
+//! When fusion pays. It saves a launch, a store and a load. It costs whatever is computed twice,
+//! and it can spoil the shape of a nest that the scheduler would have tiled.
 
-use gangplank_frontend::dialects::{Dialect, arith, builtin, cf, scf, tensor};
+use gangplank_frontend::dialects::{
+    Dialect, arith, bufferization, builtin, cf, complex, math, scf, tensor,
+};
 use gangplank_frontend::{Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
@@ -47,6 +49,7 @@ impl Work {
         let is_free = |&op: &Op| match (ir.kind(op), ir.operands(op)) {
             (tensor::EXTRACT, [_, subscripts @ ..]) => !Trace::of(ir, generate, subscripts).reads,
             (scf::IF | builtin::UNREALIZED_CONVERSION_CAST, _) => true,
+            (complex::CREATE | complex::RE | complex::IM, _) => true,
             _ if ir.has(op, Traits::TERMINATOR) => true,
             (kind, operands) => {
                 kind.dialect() == Dialect::Arith
@@ -62,7 +65,9 @@ impl Work {
 }
 
 /// Why a producer is not fused, in words for a remark.
-type Verdict = Result<(), &'static str>;
+pub(super) type Verdict = Result<(), &'static str>;
+
+pub(super) const TOO_MANY_BUFFERS: &str = "the kernel would need too many buffers";
 
 fn unless(is_refused: bool, reason: &'static str) -> Verdict {
     if is_refused { Err(reason) } else { Ok(()) }
@@ -110,7 +115,7 @@ impl Policy {
             let is_nested = ir.parent_block(reader) != block;
             unless(
                 is_nested && work != Work::Move && !producer.is_bookkeeping(ir),
-                "that is in another loop or branch",
+                "it is read in another loop or branch",
             )?;
             unless(
                 passes_an_update(ir, producer, reader),
@@ -120,7 +125,7 @@ impl Policy {
                 Some(consumer) => self.allows_at(ir, producer, work, uses, consumer, site)?,
                 None => unless(
                     !is_nested && !producer.is_bookkeeping(ir),
-                    "that is the host",
+                    "the host reads it",
                 )?,
             }
         }
@@ -176,16 +181,13 @@ impl Policy {
             Work::Row | Work::Product => {
                 let is_at_top = ir.parent_op(site.extract) == Some(consumer.0);
                 unless(!is_only_site, REPEATED)?;
-                unless(
-                    !is_at_top,
-                    "that has a loop or a branch of its own around it",
-                )?;
+                unless(!is_at_top, "it is read in a loop or a branch")?;
                 unless(pattern.is_irregular, "its subscripts would not be affine")?;
                 if work == Work::Row {
                     return shares_rows(ir, producer, consumer, &pattern);
                 }
                 unless(pattern.repeats, REPEATED)?;
-                unless(consumer.has_loops(ir), "that already has a loop")
+                unless(consumer.has_loops(ir), "the reader already has a loop")
             }
         }
     }
@@ -200,7 +202,12 @@ fn divides(ir: &Ir, op: Op) -> bool {
 
 /// Whether `op` stands for many instructions.
 fn is_routine(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op).dialect(), Dialect::Math | Dialect::Complex)
+    let kind = ir.kind(op);
+    let is_short = matches!(
+        kind,
+        complex::CREATE | complex::RE | complex::IM | complex::ADD | complex::SUB | math::ABSF
+    );
+    matches!(kind.dialect(), Dialect::Math | Dialect::Complex) && !is_short
 }
 
 fn is_read_only_by(ir: &Ir, tensor: Value, reader: Generate) -> bool {
@@ -220,7 +227,7 @@ fn shares_rows(ir: &Ir, producer: Generate, consumer: Generate, pattern: &Patter
         indices.retain(|index| consumer.position(ir).contains(index));
         unless(
             ir.kind(op) != scf::PARALLEL || indices != pattern.indices,
-            "that already has a loop of another shape",
+            "the reader already has a loop of another shape",
         )?;
     }
     if !pattern.repeats {
@@ -260,7 +267,7 @@ fn fits(ir: &Ir, producer: Generate, consumer: Generate, uses: &Uses) -> Verdict
     unless(
         after.len() > before.len().max(producer.sources(ir).len())
             && after.len() + ir.results(consumer.0).len() > MOST_BUFFERS,
-        "the kernel would need too many buffers",
+        TOO_MANY_BUFFERS,
     )
 }
 
@@ -278,7 +285,7 @@ fn passes_an_update(ir: &Ir, producer: Generate, reader: Op) -> bool {
     let updates = |user| {
         matches!(
             ir.kind(user),
-            tensor::INSERT | tensor::INSERT_SLICE | scf::FORALL
+            tensor::INSERT | tensor::INSERT_SLICE | scf::FORALL | bufferization::TO_BUFFER
         ) || ir.has(user, Traits::LOOP)
     };
     let users = producer
