@@ -11,7 +11,7 @@ use gangplank_frontend::dialects::memref;
 use gangplank_frontend::resource::Resource;
 use gangplank_frontend::{Attr, Diagnostic, Ir, Loc, Module, Op, Type};
 
-use crate::array::{Array, Dtype, Kind, tuple};
+use crate::array::{Dtype, Kind, tuple};
 use crate::error::Error;
 
 /// By name.
@@ -21,9 +21,12 @@ pub struct Weights(BTreeMap<String, Weight>);
 #[derive(Clone)]
 struct Weight {
     bytes: Arc<[u8]>,
-    /// The file that it is from, its type of number and its shape. A bundle's own have none.
-    origin: Option<(Arc<str>, Dtype, Vec<u64>)>,
+    /// The file that it is from, and its form. A bundle's own have neither.
+    origin: Option<(Arc<str>, Form)>,
 }
+
+/// A type of number and a shape, or why it can't be read.
+type Form = Result<(Dtype, Vec<u64>), String>;
 
 impl Weights {
     /// Each is a `.npy`, `.npz` or safetensors file.
@@ -33,18 +36,14 @@ impl Weights {
             let file: Arc<str> = path.display().to_string().into();
             let arrays = files::read(path);
             let refuse = |cause| Error::new(format!("can't read the weights in {file}: {cause}"));
-            for (
-                name,
-                Array {
-                    dtype,
-                    shape,
-                    bytes,
-                },
-            ) in arrays.map_err(refuse)?
-            {
+            for (name, array) in arrays.map_err(refuse)? {
+                let (bytes, form) = match array {
+                    Ok(array) => (array.bytes, Ok((array.dtype, array.shape))),
+                    Err(cause) => (Vec::new(), Err(cause)),
+                };
                 let weight = Weight {
                     bytes: bytes.into(),
-                    origin: Some((Arc::clone(&file), dtype, shape)),
+                    origin: Some((Arc::clone(&file), form)),
                 };
                 if weights.insert(name.clone(), weight).is_some() {
                     return Err(refuse(format!("there is already a weight `{name}`")));
@@ -127,9 +126,11 @@ impl Weight {
     }
 
     fn check(&self, name: &str, ty: Type) -> Result<(), String> {
-        let Some((file, dtype, shape)) = &self.origin else {
+        let Some((file, form)) = &self.origin else {
             return Ok(());
         };
+        let unread = |cause| format!("can't read the weight `{name}` in {file}: {cause}");
+        let (dtype, shape) = form.as_ref().map_err(unread)?;
         let is_integer = |it: Dtype| matches!(it.kind, Kind::Signed | Kind::Unsigned);
         let has_dtype = Dtype::of(ty.element(), 64).is_some_and(|own| {
             own == *dtype || is_integer(own) && is_integer(*dtype) && own.bytes == dtype.bytes

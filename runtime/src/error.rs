@@ -87,17 +87,19 @@ pub struct KernelFault {
     pub offload: String,
     /// The device and its driver.
     pub device: String,
+    /// Whether the host found it before the launch, which then changed nothing.
+    pub is_before_launch: bool,
 }
 
 impl KernelFault {
     /// `subscript` is an index, and the `origin`, `first` and `end` of a [`gangplank_abi::Check`].
-    pub(crate) fn error(
+    pub(crate) fn new(
         fault: &Fault,
         subscript: Option<[i64; 4]>,
         kernel: &str,
         offload: &str,
         device: &str,
-    ) -> Error {
+    ) -> Self {
         let mut message = fault.message.clone();
         if let Some([index, origin, first, end]) = subscript {
             let shown = |value: i64| i128::from(value) + i128::from(origin);
@@ -116,13 +118,14 @@ impl KernelFault {
         }
         let [location, kernel, offload, device] =
             [&fault.location, kernel, offload, device].map(str::to_owned);
-        Error::Fault(Box::new(Self {
+        Self {
             message,
             location,
             kernel,
             offload,
             device,
-        }))
+            is_before_launch: false,
+        }
     }
 }
 

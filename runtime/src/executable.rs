@@ -286,13 +286,10 @@ impl Plan<'_> {
         let name = &self.offload.name;
         let device = memory.device().map_or("", Device::description);
         let subscript = [index, self.evaluate(origin).unwrap_or(0), first, end];
-        Err(KernelFault::error(
-            fault,
-            Some(subscript),
-            name,
-            name,
-            device,
-        ))
+        Err(Error::Fault(Box::new(KernelFault {
+            is_before_launch: true,
+            ..KernelFault::new(fault, Some(subscript), name, name, device)
+        })))
     }
 
     fn value(&self, expr: &Expr, what: &str) -> Result<i64> {

@@ -10,12 +10,15 @@ use safetensors::SafeTensors;
 use crate::array::{Array, Dtype, Kind};
 use crate::npy;
 
+/// An array, or why it is none that a program could use. That matters only if one names it.
+pub type Named = (String, Result<Array, String>);
+
 /// The one array of a `.npy` file is named after the file.
-pub fn read(path: &Path) -> Result<Vec<(String, Array)>, String> {
+pub fn read(path: &Path) -> Result<Vec<Named>, String> {
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
     if bytes.starts_with(npy::MAGIC) {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Ok(vec![(name.into_owned(), npy::read(bytes)?)])
+        Ok(vec![(name.into_owned(), Ok(npy::read(bytes)?))])
     } else if bytes.starts_with(npy::ZIP_MAGIC) && bytes.get(8) != Some(&b'{') {
         read_npz(&bytes)
     } else {
@@ -23,7 +26,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, Array)>, String> {
     }
 }
 
-fn read_npz(bytes: &[u8]) -> Result<Vec<(String, Array)>, String> {
+fn read_npz(bytes: &[u8]) -> Result<Vec<Named>, String> {
     let broken = |error: rawzip::Error| format!("it is a damaged archive ({error})");
     let archive = ZipArchive::from_slice(bytes).map_err(broken)?;
     let mut arrays = Vec::new();
@@ -48,13 +51,13 @@ fn read_npz(bytes: &[u8]) -> Result<Vec<(String, Array)>, String> {
         let mut file = Vec::new();
         let read = entry.verifying_reader(contents).read_to_end(&mut file);
         read.map_err(|error| format!("`{name}` is damaged ({error})"))?;
-        let array = npy::read(file).map_err(|cause| format!("in `{name}`, {cause}"))?;
+        let array = npy::read(file);
         arrays.push((name.to_owned(), array));
     }
     Ok(arrays)
 }
 
-fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Array)>, String> {
+fn read_safetensors(bytes: &[u8]) -> Result<Vec<Named>, String> {
     use safetensors::Dtype::*;
     let file = SafeTensors::deserialize(bytes)
         .map_err(|error| format!("it is no .npy, .npz or safetensors file ({error})"))?;
@@ -66,11 +69,7 @@ fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Array)>, String> {
             F16 | F32 | F64 => Kind::Float,
             BF16 => Kind::BrainFloat,
             C64 => Kind::Complex,
-            other => {
-                return Err(format!(
-                    "`{name}` has the dtype {other}, which isn't supported"
-                ));
-            }
+            other => return (name, Err(format!("the dtype {other} isn't supported"))),
         };
         let bytes = tensor.dtype().bitsize() / 8;
         let array = Array {
@@ -78,9 +77,9 @@ fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Array)>, String> {
             shape: tensor.shape().iter().map(|&size| size as u64).collect(),
             bytes: tensor.data().to_vec(),
         };
-        Ok((name, array))
+        (name, Ok(array))
     };
     let mut tensors = file.tensors();
     tensors.sort_by(|a, b| a.0.cmp(&b.0));
-    tensors.into_iter().map(convert).collect()
+    Ok(tensors.into_iter().map(convert).collect())
 }

@@ -34,7 +34,7 @@ enum {
   GANGPLANK_ERROR_BUNDLE = 3,      /* the bundle is damaged, malformed or too new */
   GANGPLANK_ERROR_UNSUPPORTED = 4, /* the device lacks what the code needs */
   GANGPLANK_ERROR_LIMIT = 5,       /* a size is over a limit, or memory has run out */
-  GANGPLANK_ERROR_KERNEL = 6,      /* a kernel failed; every later call on its device gives this too */
+  GANGPLANK_ERROR_KERNEL = 6,      /* a kernel failed; if it had started, every later call on its device gives this too */
   GANGPLANK_ERROR_DEVICE = 7,      /* the device was lost, or reported an error */
   GANGPLANK_ERROR_HOST = 8         /* a function's host code failed; the device and the program can still be used */
 };

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _native, _reports
 from ._device import Device, DeviceArray, as_bytes, resolve, scalar_of
-from ._errors import CompileError
+from ._errors import BundleError, CompileError
 from ._reports import Finding, Profile
 from ._values import Given, Type, check_arguments, find_repeats, from_bits
 
@@ -197,7 +197,7 @@ def compile(
     *,
     device: Device | str | int | None = None,
     target: str | Sequence[str] | None = None,
-    weights: FileName | Sequence[FileName] = (),
+    weights: FileName | Sequence[FileName] | None = None,
     fast_math: bool = False,
     demote_f64: bool = False,
     unchecked: bool = False,
@@ -213,7 +213,10 @@ def compile(
             raise CompileError(f"{text!r} is a file's name and not MLIR; give it as a pathlib.Path")
     else:
         name, text = os.fspath(source), Path(source).read_text(encoding="utf-8")
-    native = _native.Source(name, text, _listed(weights), fast_math, demote_f64, unchecked)
+    if isinstance(weights, Mapping):
+        raise TypeError("`weights` takes files, so save the arrays with `numpy.savez` first")
+    files = [] if weights is None else _listed(weights)
+    native = _native.Source(name, text, files, fast_math, demote_f64, unchecked)
     opened = resolve(device)
     targets = [] if target is None else _listed(target)
     bundle = _compile(native, targets, None if targets else opened, strip=True)
@@ -252,4 +255,6 @@ def load(
     """
     is_bytes = isinstance(bundle, bytes | bytearray | memoryview)
     contents = bytes(bundle) if is_bytes else Path(bundle).read_bytes()  # type: ignore[arg-type]
+    if not is_bytes and Path(bundle).suffix == ".mlir":  # type: ignore[arg-type]
+        raise BundleError(f"{bundle!r} is a source and no bundle, so give it to `compile`")
     return Program(resolve(device), contents, build=target, untrusted=untrusted)

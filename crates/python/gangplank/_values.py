@@ -98,7 +98,9 @@ def _check(type_: Type, title: str, value: object) -> Given:
     array = _to_array(type_, demand, value)
     if not type_.takes(array.dtype):
         advice = f"convert it with `.astype('{type_.dtype}')`"
-        if type_.scalar == "bf16":
+        if isinstance(array, DeviceArray):
+            advice = f"make it with `array(values, '{type_.dtype}')`"
+        elif type_.scalar == "bf16":
             advice = "give ml_dtypes' bfloat16, or the bits as uint16"
         raise TypeError(f"{demand}, but is an array of {array.dtype}; {advice}")
     sizes = type_.sizes_of(array.shape)

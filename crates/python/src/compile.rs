@@ -97,7 +97,7 @@ fn run_compiler(
     let options = targets
         .iter()
         .fold(options, |all, target| all.target(target));
-    let device = device.map(|device| device.0.clone());
+    let device = device.map(|device| device.0.get().clone());
     let compile = move |_: &_| {
         let target = device.as_ref().map(device_target).transpose();
         bundle(options, target.map_err(from_runtime)?.as_ref()).map_err(from_compiler)

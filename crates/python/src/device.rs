@@ -20,7 +20,7 @@ pub fn scalar_type(name: &str) -> PyResult<ScalarType> {
 }
 
 #[pyclass(frozen, module = "gangplank._native")]
-pub struct Device(pub runtime::Device);
+pub struct Device(pub Detached<runtime::Device>);
 
 #[pymethods]
 impl Device {
@@ -30,16 +30,17 @@ impl Device {
             Some(name) => runtime::Device::open_named(&name),
             None => runtime::Device::open(),
         };
-        worker::run(py, open)?.map(Self).map_err(from_runtime)
+        let device = worker::run(py, open)?.map_err(from_runtime)?;
+        Ok(Self(Detached::new(device)))
     }
 
     #[getter]
     fn name(&self) -> &str {
-        self.0.name()
+        self.0.get().name()
     }
 
     fn wait(&self, py: Python) -> PyResult<()> {
-        let device = self.0.clone();
+        let device = self.0.get().clone();
         worker::run(py, move |_| device.wait())?.map_err(from_runtime)
     }
 
@@ -50,7 +51,7 @@ impl Device {
         target: Option<String>,
         untrusted: bool,
     ) -> PyResult<Program> {
-        let device = self.0.clone();
+        let device = self.0.get().clone();
         let load = move |_: &_| {
             let name = target.as_deref();
             raw_load(&device, bundle, Choice { name, untrusted })
@@ -67,7 +68,7 @@ impl Device {
         count: usize,
         contents: Option<PyBuffer<u8>>,
     ) -> PyResult<Buffer> {
-        let device = self.0.clone();
+        let device = self.0.get().clone();
         let element = scalar_type(scalar)?;
         let contents = contents.map(|it| it.to_vec(py)).transpose()?;
         let size = count.saturating_mul(element.bytes() as usize);

@@ -7,13 +7,15 @@
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use gangplank::driver::STACK_BYTES;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+
+use crate::errors::DeviceError;
 
 const TICK: Duration = Duration::from_millis(30);
 /// Enough for a driver's compiler, and small enough for the C library to keep for the next thread.
@@ -81,6 +83,12 @@ fn run_with_stack<T: Send + 'static>(
     stack_bytes: usize,
     work: impl FnOnce(&Link) -> T + Send + 'static,
 ) -> PyResult<T> {
+    if is_forked() {
+        return Err(DeviceError::new_err(
+            "this process was forked from one that had used a device, and drivers don't survive \
+             that; use `multiprocessing.get_context('spawn')`",
+        ));
+    }
     let link = Arc::new(Link::default());
     let (sender, mut receiver) = mpsc::channel();
     let theirs = Arc::clone(&link);
@@ -106,6 +114,13 @@ fn run_with_stack<T: Send + 'static>(
     }
 }
 
+/// Whether the first work was another process's. A child of `fork` has none of the driver's threads,
+/// and would wait for them for ever.
+fn is_forked() -> bool {
+    static FIRST: OnceLock<u32> = OnceLock::new();
+    *FIRST.get_or_init(std::process::id) != std::process::id()
+}
+
 /// Holds something whose drop takes the device's lock. Another thread's call may have that for
 /// long, so the GIL is released for the drop.
 pub struct Detached<T: Send>(Option<T>);
@@ -123,6 +138,9 @@ impl<T: Send> Detached<T> {
 impl<T: Send> Drop for Detached<T> {
     fn drop(&mut self) {
         let value = self.0.take();
+        if is_forked() {
+            return std::mem::forget(value);
+        }
         Python::try_attach(|py| py.detach(move || drop(value)));
     }
 }

@@ -120,3 +120,20 @@ def test_threads_share_a_program(program):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(12))) == [8 * seed + 12 for seed in range(12)]
+
+
+POSITIVE = """func.func @positive(%x: tensor<?xf32>) -> tensor<?xi1> {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %zeros = tensor.splat %zero[%n] : tensor<?xf32>
+  %mask = arith.cmpf ogt, %x, %zeros : tensor<?xf32>
+  return %mask : tensor<?xi1>
+}"""
+
+
+def test_bools_are_whole_bytes_in_memory_that_was_used_before():
+    program = gangplank.compile(POSITIVE)
+    for count in 1000, 4000, 250, 1000:
+        x = np.linspace(-2, 1, count, dtype=np.float32)
+        assert program.call("positive", x).tobytes() == (x > 0).tobytes()

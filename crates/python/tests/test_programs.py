@@ -4,6 +4,8 @@ import os
 import re
 import runpy
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -85,13 +87,23 @@ def test_ctrl_c_ends_a_call_while_other_threads_run():
     assert program.call("spin", 2) == 2
 
 
-def test_a_device_that_has_failed_is_opened_again(root):
-    device = "llvmpipe"
-    program = gangplank.load(root / "runtime/tests/version2.gpk", device=device)
-    with pytest.raises(gangplank.ProgramError, match="out of bounds"):
-        program.call("add", np.zeros(1, np.int32), np.zeros(2, np.int32))
-    again = gangplank.load(root / "runtime/tests/version2.gpk", device=device)
-    assert again.call("weigh", [1]) == 2
+def test_a_device_that_has_failed_is_opened_again():
+    text = """func.func @all(%x: memref<4xi1>) {
+      affine.parallel (%i) = (0) to (4) {
+        %holds = affine.load %x[%i] : memref<4xi1>
+        cf.assert %holds, "one is false"
+      }
+      return
+    }"""
+    program = gangplank.compile(text, device="llvmpipe")
+    with pytest.raises(gangplank.ProgramError, match="one is false"):
+        program.call("all", np.zeros(4, bool))
+        program.device.wait()
+    with pytest.raises(gangplank.ProgramError, match="in an earlier call"):
+        program.call("all", np.ones(4, bool))
+    again = gangplank.compile(text, device="llvmpipe")
+    again.call("all", np.ones(4, bool))
+    again.device.wait()
 
 
 def test_the_checker_and_the_profile(program):
@@ -139,3 +151,28 @@ def test_a_shader_is_compiled_and_launched(root):
     values = np.arange(5, dtype=np.float32)
     program.launch("scale", 2, 1, 1, values, [10])
     assert list(values) == [0, 10, 20, 30, 4]
+
+
+def test_an_array_that_is_too_short_fails_only_its_call(root):
+    program = gangplank.compile(root / "examples/rust/src/kernels.mlir")
+    kept = program.array([1, 2, 3], np.float32)
+    with pytest.raises(gangplank.ProgramError, match="the index is 2"):
+        program.call("saxpy", 1, np.ones(2, np.float32), kept)
+    assert program.call("sum", kept) == 6
+
+
+def test_a_forked_child_is_refused_and_can_end():
+    script = f"""
+import os, signal, sys, gangplank
+program = gangplank.compile({SPIN!r})
+kept = program.array([1.0])
+if os.fork() == 0:
+    signal.alarm(60)
+    try:
+        program.call("spin", 1)
+    except gangplank.DeviceError as error:
+        print(error)
+    sys.exit(7)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.returncode == 7 and "spawn" in ended.stdout

@@ -31,7 +31,7 @@ def save_safetensors(path):
 
 def test_each_kind_of_file_fills_globals_and_resources(tmp_path):
     arrays = {"bias": np.asfortranarray(BIAS), "layer.scale": SCALE}
-    np.savez(tmp_path / "plain.npz", unused=[1], **arrays)
+    np.savez(tmp_path / "plain.npz", unused=["text"], **arrays)
     np.savez_compressed(tmp_path / "packed.npz", **arrays)
     save_safetensors(tmp_path / "model.safetensors")
     for name, array in arrays.items():

@@ -210,7 +210,7 @@ impl Update {
         use AtomicRmwKind::*;
         let word = b.ty(self.array).element();
         let field = Field::of(b, layout, self.index);
-        let others = field.others(b, self.element);
+        let others = field.others(b);
         // Most candidates for a minimum or maximum change nothing, and then need not contend for
         // the word.
         let is_min_or_max = matches!(

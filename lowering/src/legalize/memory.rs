@@ -8,7 +8,7 @@ use gangplank_frontend::{Attr, Builder, Ir, Op, Result, Type, TypeKind, Value, V
 use indexmap::IndexMap;
 use smallvec::smallvec;
 
-use super::bits::{Bits, bits_type, low_bits};
+use super::bits::{Bits, low_bits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Space {
@@ -237,6 +237,8 @@ pub(super) struct Field {
     pub word: Value,
     /// The position of its lowest bit, if it shares the word.
     shift: Option<Value>,
+    /// It may exceed the element's, as a byte does that of an `i1`.
+    width: u32,
 }
 
 impl Field {
@@ -245,6 +247,7 @@ impl Field {
             return Self {
                 word: index,
                 shift: None,
+                width: 32,
             };
         };
         let place = b.resize(index, Type::I32, false);
@@ -252,6 +255,7 @@ impl Field {
         Self {
             word: b.shr(index, (32 / width).ilog2()),
             shift: Some(b.shl(place, width.ilog2())),
+            width,
         }
     }
 
@@ -270,10 +274,12 @@ impl Field {
             .map_or(bits, |shift| b.binary(arith::SHLI, bits, shift))
     }
 
-    /// The bits of the word that belong to other elements.
-    pub fn others(&self, b: &mut Builder, element: Type) -> Option<Value> {
-        let own = b.int(low_bits(bits_type(element).bits()?), Type::I32);
-        let own = b.binary(arith::SHLI, own, self.shift?);
+    /// The bits of the word that belong to other elements. A store must replace all the rest, since
+    /// the host reads a `bool` by its whole byte.
+    pub fn others(&self, b: &mut Builder) -> Option<Value> {
+        let shift = self.shift?;
+        let own = b.int(low_bits(self.width), Type::I32);
+        let own = b.binary(arith::SHLI, own, shift);
         Some(b.not(own))
     }
 }
@@ -297,11 +303,10 @@ impl Layout {
             }
             return;
         }
-        let element = b.ty(value);
         let word = b.ty(array).element();
         let field = Field::of(b, self, index);
         let bits = field.place(b, value, word);
-        match field.others(b, element) {
+        match field.others(b) {
             None => _ = b.store(bits, array, &[field.word]),
             // Other threads may be writing the rest of the word. Only the bits that must end as 0
             // are cleared, so storing the value that is already there is invisible, as it is in a

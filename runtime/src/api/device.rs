@@ -22,7 +22,8 @@ use crate::memory::Memory;
 /// Calls from several threads take turns, and their work runs in that order.
 ///
 /// A kernel that fails, as on a `cf.assert`, may leave any buffer half written. So once a call has
-/// given [`Error::Fault`], every later one gives it too. Open the device again to go on.
+/// given [`Error::Fault`], every later one gives it too. Open the device again to go on. Only a
+/// fault that is found [before the launch](crate::KernelFault::is_before_launch) spoils nothing.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
@@ -240,8 +241,13 @@ impl Device {
             }),
         });
         match guarded.map_err(Error::Device).flatten() {
-            Err(fatal) | Ok(Err(fatal @ Error::Fault(_))) => {
-                Err(state.failure.insert(fatal).clone())
+            Err(fatal) => Err(state.failure.insert(fatal).clone()),
+            Ok(Err(Error::Fault(fault))) if !fault.is_before_launch => {
+                let mut later = fault.clone();
+                later.message +=
+                    "; that was in an earlier call, and the device must be opened again";
+                state.failure = Some(Error::Fault(later));
+                Err(Error::Fault(fault))
             }
             Ok(outcome) => outcome,
         }

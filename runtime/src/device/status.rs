@@ -37,9 +37,8 @@ impl Reporter {
         let subscript = fault
             .subscript
             .map(|at| [1, 2, 3, 4].map(|next| word(at as usize + next).unwrap_or(0).into()));
-        Err(KernelFault::error(
-            fault, subscript, kernel, offload, device,
-        ))
+        let fault = KernelFault::new(fault, subscript, kernel, offload, device);
+        Err(Error::Fault(Box::new(fault)))
     }
 }
 

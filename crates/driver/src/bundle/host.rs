@@ -74,7 +74,9 @@ fn require_weights(Module { ir, root }: &Module) -> Result<()> {
             Some(_) => continue,
         };
         let error = Diagnostic::new(ir.loc(global), problem);
-        return Err(error.with_help("give its elements with --weights"));
+        return Err(
+            error.with_help("give its elements in a file of weights (--weights), under that name")
+        );
     }
     Ok(())
 }
