@@ -47,6 +47,17 @@ impl Descriptor {
         host::write(self.0, &address.to_ne_bytes());
     }
 
+    /// `bounds` has a lower bound, an extent and a stride for each dimension, unless `address` is 0.
+    pub fn point_to(self, address: u64, element_bytes: u64, bounds: &[i64]) {
+        self.set_base(address);
+        host::write(self.0 + ELEMENT_BYTES, &element_bytes.to_ne_bytes());
+        for (at, dimension) in self.dimension_addresses().zip(bounds.chunks(3)) {
+            for (at, number) in (at..).step_by(8).zip(dimension) {
+                host::write(at, &number.to_ne_bytes());
+            }
+        }
+    }
+
     pub fn element_bytes(self) -> u64 {
         host::read(self.0 + ELEMENT_BYTES, 8)
     }

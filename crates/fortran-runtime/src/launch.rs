@@ -11,6 +11,7 @@ use gangplank_runtime::Error;
 use gangplank_runtime::raw::{Argument, BufferId, Choice, Results, View, load_bundle};
 
 use crate::address::is_on_device;
+use crate::association;
 use crate::check;
 use crate::clauses::{Array, Clauses};
 use crate::device::tables::Table;
@@ -155,11 +156,19 @@ impl Launch {
         let results = executable.launch(&mut device.memory, offload, arguments);
         // What a kernel printed before it failed may say why.
         for record in device.memory.take_printed() {
-            self.output.add(&record.text()?)?;
+            self.carry_out(&record.text()?, device)?;
         }
         self.results = results?;
         self.clear_arguments();
         Ok(())
+    }
+
+    /// Does what a kernel could only record.
+    fn carry_out(&mut self, record: &[u8], device: &mut Device) -> Result {
+        match record.strip_prefix(association::MARK) {
+            Some(numbers) => association::carry_out(numbers, device),
+            None => self.output.add(record),
+        }
     }
 
     fn clear_arguments(&mut self) {

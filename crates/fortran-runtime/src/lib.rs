@@ -11,6 +11,7 @@
 )]
 
 mod address;
+mod association;
 mod check;
 mod clauses;
 mod components;

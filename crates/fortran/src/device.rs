@@ -9,6 +9,7 @@
 mod access;
 mod address;
 mod arrays;
+mod association;
 mod calls;
 mod cells;
 mod choices;
@@ -41,6 +42,7 @@ use gangplank_frontend::{
 };
 use rustc_hash::FxHashMap;
 
+use self::association::SharedPointers;
 use self::cells::Cells;
 use self::emit::Emitter;
 use self::output::Line;
@@ -91,6 +93,7 @@ struct Translator<'a> {
     storage: Storage,
     cells: Cells,
     tables: Vec<Table>,
+    shared_pointers: SharedPointers,
     /// The construct's file and line.
     site: String,
     /// The sharing of a scalar that no clause names.
@@ -186,6 +189,7 @@ impl<'a> Translator<'a> {
             storage,
             cells: Cells::default(),
             tables: Vec::new(),
+            shared_pointers: SharedPointers::default(),
             region,
             units,
             types,
@@ -228,6 +232,7 @@ impl<'a> Translator<'a> {
             self.frame.meanings.insert(parameter, meaning);
         }
         self.compute_construct(construct)?;
+        self.refuse_stale_pointers()?;
         let stated = ir.attr(construct, "defaultAttr");
         self.map_roots(stated.and_then(FromAttr::from_attr))
     }

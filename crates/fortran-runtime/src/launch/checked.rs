@@ -75,7 +75,7 @@ impl Launch {
             Ok(checker.launch(offloads, name, &operands, &mut device.memory, &mut records)?)
         });
         for record in records.0 {
-            self.output.add(&record)?;
+            self.carry_out(&record, device)?;
         }
         self.results = results?.into();
         self.clear_arguments();

@@ -51,7 +51,7 @@ impl Translator<'_> {
 
     pub(super) fn store(&mut self, value: Meaning, pointer: Pointer, ty: &FirType) -> Result<()> {
         match value {
-            Meaning::Descriptor(content) => self.store_descriptor(content, pointer),
+            Meaning::Descriptor(content) => self.associate(content, pointer, ty),
             Meaning::Pointer(content) => self.store_descriptor(content.into(), pointer),
             Meaning::Data(values) => {
                 let mut pairs = self.elements(pointer, ty)?.into_iter().zip(values);
@@ -205,6 +205,7 @@ impl Translator<'_> {
     }
 
     fn read_descriptor(&mut self, pointer: Pointer, ty: &FirType) -> Result<Meaning> {
+        self.note_use(&pointer, ty);
         if let Pointer::View(view) = &pointer {
             if self.variable(view.column.root).is_none() {
                 return self.read_cell(view);

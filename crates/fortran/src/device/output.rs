@@ -243,7 +243,7 @@ impl Translator<'_> {
     }
 }
 
-fn printf(format: &str, arguments: &[Value]) -> NewOp {
+pub(super) fn printf(format: &str, arguments: &[Value]) -> NewOp {
     NewOp::new(gpu::PRINTF)
         .operands(arguments)
         .attr("format", Attr::string(format))

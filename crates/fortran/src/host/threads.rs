@@ -134,6 +134,9 @@ impl Host<'_> {
             ir.set_operand_group(op, "allocate_vars", &[]);
             ir.set_operand_group(op, "allocator_vars", &[]);
         }
+        // So is `order`, which only allows what a loop needn't do.
+        ir.remove_attr(op, "order");
+        ir.remove_attr(op, "order_mod");
         if matches!(ir.kind(op), omp::PARALLEL | omp::TEAMS) {
             let b = &mut Builder::before(ir, op);
             self.calls.call(b, entry::FORK, []);
