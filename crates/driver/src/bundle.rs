@@ -22,6 +22,13 @@ use self::builds::{Build, Outlined};
 pub use self::host::global_resource_name;
 use crate::{Numerics, choose_target, declared_target, outline};
 
+/// The presets that a native program can come upon.
+const PRESETS_OF_THIS_SYSTEM: &[&str] = if cfg!(target_os = "macos") {
+    &["metal", "webgpu"]
+} else {
+    &["desktop", "vulkan1.1", "webgpu"]
+};
+
 /// A target, with the name under which a bundle lists it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedTarget {
@@ -63,7 +70,7 @@ pub struct Bundled {
 impl Bundler {
     pub fn compile(&self, source: &Source, module: Module) -> Result<Bundled> {
         let (writer, outlined) = self.start(source, module)?;
-        self.add_builds(writer, outlined)
+        self.add_builds(writer, outlined, &Target::PRESETS)
     }
 
     /// A bundle with one build, for what the device grants of the target that the module declares.
@@ -94,7 +101,7 @@ impl Bundler {
     }
 
     /// For a program whose host code is compiled elsewhere, as Fortran's is. The offloads keep
-    /// their names.
+    /// their names, and the default presets are only those of this operating system.
     pub fn compile_offloads(&self, source: &Source, mut module: Module) -> Result<Bundled> {
         outline(&mut module)?;
         let outlined = Outlined {
@@ -103,7 +110,7 @@ impl Bundler {
             numerics: self.numerics,
             new_names: HashMap::new(),
         };
-        self.add_builds(Writer::default(), outlined)
+        self.add_builds(Writer::default(), outlined, PRESETS_OF_THIS_SYSTEM)
     }
 
     /// Does all that is the same for every target.
@@ -122,9 +129,14 @@ impl Bundler {
         Ok((writer, outlined))
     }
 
-    fn add_builds(&self, mut writer: Writer, outlined: Outlined) -> Result<Bundled> {
+    fn add_builds(
+        &self,
+        mut writer: Writer,
+        outlined: Outlined,
+        presets: &[&str],
+    ) -> Result<Bundled> {
         let source = outlined.source;
-        let (targets, are_optional) = self.targets(&outlined.module)?;
+        let (targets, are_optional) = self.targets(&outlined.module, presets)?;
         let families: Vec<_> = targets
             .iter()
             .map(|it| family(it, &outlined.module))
@@ -168,7 +180,7 @@ impl Bundler {
     }
 
     /// Without repeats, and whether nobody asked for them.
-    fn targets(&self, module: &Module) -> Result<(Vec<NamedTarget>, bool)> {
+    fn targets(&self, module: &Module, presets: &[&str]) -> Result<(Vec<NamedTarget>, bool)> {
         let mut targets: Vec<NamedTarget> = Vec::new();
         for asked in &self.targets {
             if !targets.contains(asked) {
@@ -182,8 +194,8 @@ impl Bundler {
         if !targets.is_empty() {
             return Ok((targets, false));
         }
-        let preset = |name| Some(NamedTarget::new(name, Target::preset(name)?));
-        let presets = Target::PRESETS.into_iter().filter_map(preset);
+        let preset = |name: &&str| Some(NamedTarget::new(name, Target::preset(name)?));
+        let presets = presets.iter().filter_map(preset);
         Ok((presets.collect(), true))
     }
 }

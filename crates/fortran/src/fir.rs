@@ -87,6 +87,11 @@ pub fn loop_bounds(ir: &Ir, op: Op) -> [Value; 3] {
     *ir.operands(op).first_chunk().expect("a loop has bounds")
 }
 
+/// Whether a `fir.global` is a definition.
+pub fn has_initial_value(ir: &Ir, global: Op) -> bool {
+    ir.attr(global, "initVal").is_some() || ir.entry(ir.region(global, 0)).is_some()
+}
+
 pub fn is_in_compute_construct(ir: &Ir, op: Op) -> bool {
     ir.ancestors(op).any(|outer| ir.has(outer, Traits::LAUNCH))
 }

@@ -150,6 +150,9 @@ impl Outlined {
             ir.place(function, Position::End(ir.body(module)));
             ir.remove_attr(function, verdicts::LIST);
             ir.set_attr(function, "sym_name", Attr::string(symbol));
+            // It is little but calls of the runtime, on which LLVM's passes would be wasted.
+            let unoptimized = ["noinline", "optnone"].map(Attr::string);
+            ir.set_attr(function, "passthrough", Attr::Array(unoptimized.into()));
             if let Some(declaration) = declarations.remove(symbol) {
                 ir.erase(declaration);
                 ir.set_attr(

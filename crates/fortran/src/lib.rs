@@ -12,6 +12,7 @@
 //! 4. `launcher` turns what those leave for the host into calls of the runtime.
 //! 5. `host` does that for all other directives, and keeps a version of each construct that runs
 //!    without a device.
+//! 6. `trim` leaves flang no more to read than it needs.
 //!
 //! `driver` is the command around all this, and `check` has what `--check` changes.
 
@@ -30,8 +31,9 @@ mod repair;
 mod routines;
 mod scratch;
 mod translate;
+mod trim;
 mod unit;
 mod wide_floats;
 
 pub use kernels::Outlined;
-pub use translate::{SECTION, Stored, Translated, compile, link};
+pub use translate::{Fir, SECTION, Settings, Stored, Translated, compile, link};

@@ -21,6 +21,7 @@ use crate::kernels::{Kernels, Outlined};
 use crate::region::{self, Global, Region};
 use crate::repair::repair;
 use crate::routines;
+use crate::trim::{self, type_info};
 use crate::unit::{self, GENERIC, Unit, Units};
 use crate::wide_floats;
 
@@ -49,17 +50,47 @@ pub struct Stored {
     pub overridden: FxHashMap<String, String>,
 }
 
-/// `fir` is in generic form, with inline locations. `options` are for the bundler, and
-/// `offloads_loops` says whether `do concurrent` loops are for the device.
-pub fn compile(
-    fir: String,
-    options: &[String],
-    offloads_loops: bool,
-    threads: Threads,
-) -> Result<Translated, String> {
+/// flang's output for one file.
+pub struct Fir {
+    unit: Unit,
+    hash: u64,
+}
+
+impl Fir {
+    /// `text` is in generic form, with inline locations.
+    pub fn read(text: String) -> Result<Self, String> {
+        let hash = FxBuildHasher.hash_one(&text);
+        let mut unit = Unit::new(unit::read("flang's output", text)?);
+        type_info::make_mergeable(&mut unit);
+        Ok(Self { unit, hash })
+    }
+
+    pub(crate) fn lacks_type_info(&self) -> bool {
+        type_info::are_missing(&self.unit)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// For the bundler.
+    pub options: &'a [String],
+    /// Whether `do concurrent` loops are for the device.
+    pub offloads_loops: bool,
+    pub threads: Threads,
+    pub has_debug_info: bool,
+}
+
+pub fn compile(fir: Fir, settings: Settings) -> Result<Translated, String> {
+    let Settings {
+        options,
+        offloads_loops,
+        threads,
+        has_debug_info,
+    } = settings;
     // A launcher that linking defines needs a name that no other object has.
-    let prefix = format!("gangplank_region_{:016x}", FxBuildHasher.hash_one(&fir));
-    let Module { mut ir, root } = unit::read("flang's output", fir)?;
+    let prefix = format!("gangplank_region_{:016x}", fir.hash);
+    let root = fir.unit.module;
+    let mut ir = fir.unit.ir;
     let types = Types::default();
     let mut calls = Calls::new(&ir, root);
     let mut warnings = repair(&mut ir, root, &types);
@@ -120,8 +151,10 @@ pub fn compile(
         let global = calls::constant(&format!("{prefix}_stored"), &stored, "weak_odr");
         calls.define(&mut ir, global.attr("section", Attr::string(SECTION)));
     }
+    let mut unit = Unit::new(Module { ir, root });
+    trim::remove_unused(&mut unit, &types, has_debug_info);
     Ok(Translated {
-        host: print(&ir, root, &GENERIC),
+        host: trim::print_with_aliases(unit.ir, root, &GENERIC),
         warnings,
         kernels: compiled.outlined,
         options: options.into(),

@@ -125,6 +125,15 @@ impl Unit {
 
     /// `roots`, and every symbol that they refer to in turn.
     pub fn with_dependencies(&self, roots: impl IntoIterator<Item = Op>) -> IndexSet<Op> {
+        self.reachable(roots, |_, _| {})
+    }
+
+    /// The same, with the symbols that `add_implied` adds to a list for each op on the way.
+    pub fn reachable(
+        &self,
+        roots: impl IntoIterator<Item = Op>,
+        mut add_implied: impl FnMut(Op, &mut Vec<Op>),
+    ) -> IndexSet<Op> {
         fn references<'a>(attr: &'a Attr, found: &mut Vec<&'a str>) {
             match attr {
                 Attr::Symbol(path) => found.extend(path.last().map(|name| &**name)),
@@ -139,11 +148,14 @@ impl Unit {
         let mut next = 0;
         while let Some(&op) = all.get_index(next) {
             let mut names = Vec::new();
+            let mut implied = Vec::new();
             for inner in self.ir.collect(op, |_| true).into_iter().chain([op]) {
                 for (_, attr) in self.ir.attrs(inner) {
                     references(attr, &mut names);
                 }
+                add_implied(inner, &mut implied);
             }
+            all.extend(implied);
             all.extend(names.into_iter().filter_map(|name| self.symbol(name)));
             next += 1;
         }

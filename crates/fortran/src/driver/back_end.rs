@@ -24,6 +24,7 @@ use crate::Translated;
 use crate::launcher::BUNDLE;
 
 const SECTION: &str = ".gangplank.bundle";
+const MODULE_START: &str = "\"builtin.module\"() ({";
 
 impl Session<'_> {
     /// `job` has no input yet, and `subject` is what messages call that.
@@ -92,8 +93,11 @@ fn define_bundle(module: &mut String, bundle: &[u8], attributes: &str) {
     for byte in with_length(bundle) {
         let _ = write!(global, "\\{byte:02X}");
     }
-    let body = module.find('\n').expect("its ops start on line 2");
-    module.insert_str(body, &format!("{global}\") {{{attributes}}}"));
+    let start = module.find(MODULE_START).expect("it is in generic form");
+    module.insert_str(
+        start + MODULE_START.len(),
+        &format!("{global}\") {{{attributes}}}"),
+    );
 }
 
 /// Appends `contents` to an ELF file, and points the header of [`SECTION`] to them.

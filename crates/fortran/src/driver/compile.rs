@@ -8,6 +8,8 @@ use super::flang::{Job, without_noise};
 use super::modules::explain_foreign_module;
 use super::{Result, Session, flang_failure, masks, read, report, reported, write};
 use crate::host::Threads;
+use crate::trim::type_info;
+use crate::{Fir, Settings};
 
 /// The actions of `flang -fc1` that make code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
@@ -36,11 +38,12 @@ impl Session<'_> {
         let (Some(action), true) = (action, has_directives) else {
             return self.run_frontend(&mut job);
         };
-        let fir = self.scratch.join("flang.mlir");
         let mut front = job.clone();
         front.arguments[action] = "-emit-fir".into();
-        front.set_value("-o", &fir);
-        let flags = MLIR_FLAGS.into_iter().chain([DELAYED_PRIVATIZATION]);
+        front.set_value("-o", self.scratch.join("flang.mlir"));
+        let flags = MLIR_FLAGS
+            .into_iter()
+            .chain([DELAYED_PRIVATIZATION, type_info::ONLY_OWN]);
         front.insert(1, flags.flat_map(|flag| ["-mmlir", flag]));
         // Below `-O1`, array syntax and intrinsics stay calls of flang's runtime.
         front.arguments.retain(|argument| argument != "-O0");
@@ -52,18 +55,37 @@ impl Session<'_> {
             .truncate(job.position("-x").unwrap_or(job.arguments.len()));
         job.remove_starting_with(&["-fopenacc", "-fopenmp", "-fdo-concurrent-to-openmp"]);
         let subject = format!("the host's code for {}", front.input());
-        self.run_frontend(&mut front)?;
-        let mut text = read(&fir)?;
-        if text.contains("\"acc.loop\"") && self.redo_with_masks(front)? {
-            text = read(&fir)?;
-        }
+        let fir = self.make_fir(front)?;
         let threads = match self.openmp_library() {
             Some(_) => Threads::Many,
             None if self.driver.is_single_threaded => Threads::One,
             None => Threads::Missing,
         };
-        let translated = crate::compile(text, self.driver.options, offloads_loops, threads);
-        self.make_object(job, &subject, translated.map_err(reported)?)
+        let settings = Settings {
+            options: self.driver.options,
+            offloads_loops,
+            threads,
+            has_debug_info: job.has_starting_with(&["-debug-info-kind"]),
+        };
+        let translated = crate::compile(fir, settings).map_err(reported)?;
+        self.make_object(job, &subject, translated)
+    }
+
+    /// Runs a job that makes FIR, as often as it takes.
+    fn make_fir(&self, mut job: Job) -> Result<Fir> {
+        let output = PathBuf::from(job.value("-o").expect("the job has been given one"));
+        self.run_frontend(&mut job)?;
+        let mut text = read(&output)?;
+        if text.contains("\"acc.loop\"") && self.redo_with_masks(&mut job)? {
+            text = read(&output)?;
+        }
+        let fir = Fir::read(text).map_err(reported)?;
+        if !fir.lacks_type_info() {
+            return Ok(fir);
+        }
+        job.remove_mlir_flag(type_info::ONLY_OWN);
+        self.rerun(&job)?;
+        Fir::read(read(&output)?).map_err(reported)
     }
 
     /// The source may be needed more than once, and a pipe gives it only once.
@@ -80,7 +102,7 @@ impl Session<'_> {
     }
 
     /// Runs a job that has made FIR again if its source has [`masks`], and says whether it did.
-    fn redo_with_masks(&self, mut job: Job) -> Result<bool> {
+    fn redo_with_masks(&self, job: &mut Job) -> Result<bool> {
         let source = PathBuf::from(job.arguments.last().expect("a job has an input"));
         if !read(&source).is_ok_and(|text| masks::may_have_masks(&text)) {
             return Ok(false);
@@ -100,7 +122,7 @@ impl Session<'_> {
         write(&copy, &text)?;
         job.arguments.pop();
         job.arguments.push(copy.into());
-        self.rerun(&job).map(|()| true)
+        self.rerun(job).map(|()| true)
     }
 
     /// Runs a job without showing flang's warnings, which the first run has shown.
@@ -143,8 +165,8 @@ impl Session<'_> {
         loop {
             let output = self.flang.run(job)?;
             let has_crashed = output.status.code().is_none();
-            if has_crashed && let Some(flag) = job.position(DELAYED_PRIVATIZATION) {
-                job.arguments.drain(flag - 1..=flag);
+            if has_crashed && job.has(DELAYED_PRIVATIZATION) {
+                job.remove_mlir_flag(DELAYED_PRIVATIZATION);
                 continue;
             }
             let messages = String::from_utf8_lossy(&output.stderr);

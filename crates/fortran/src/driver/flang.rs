@@ -220,6 +220,11 @@ impl Job {
         self.position(flag).is_some()
     }
 
+    pub fn has_starting_with(&self, prefixes: &[&str]) -> bool {
+        let mut words = self.arguments.iter();
+        words.any(|word| starts_with_any(word, prefixes))
+    }
+
     pub fn position(&self, flag: &str) -> Option<usize> {
         self.arguments.iter().position(|argument| argument == flag)
     }
@@ -243,6 +248,13 @@ impl Job {
     pub fn insert(&mut self, at: usize, words: impl IntoIterator<Item = impl Into<OsString>>) {
         self.arguments
             .splice(at..at, words.into_iter().map(Into::into));
+    }
+
+    /// Removes an option of MLIR's, and the `-mmlir` before it.
+    pub fn remove_mlir_flag(&mut self, flag: &str) {
+        if let Some(at) = self.position(flag) {
+            self.arguments.drain(at - 1..=at);
+        }
     }
 
     pub fn remove_starting_with(&mut self, prefixes: &[&str]) {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::flang::Job;
 use super::store::fingerprint;
-use super::{Result, Session, mpi, output_of, write};
+use super::{Result, Session, mpi, output_of, read, write};
 use crate::routines::OPENACC_HEADER;
 
 #[derive(Clone, Copy)]
@@ -34,14 +34,23 @@ impl Session<'_> {
             Some(openacc) => search_last(job, &openacc),
             None => open.push(Provision::OpenAcc),
         }
+        let source = read(job.input().as_ref())
+            .unwrap_or_default()
+            .to_lowercase();
         // flang never returns if it comes upon gfortran's by way of another module.
         for module in [mpi::Module::Mpi, mpi::Module::MpiF08] {
             let provision = Provision::Mpi(module);
             if finds_foreign(job, &format!("{}.mod", module.name())) {
-                self.supply(provision, job)?
-            } else {
-                open.push(provision)
+                self.supply(provision, job)?;
+                continue;
             }
+            // This only saves a run that would fail, so flang is left to say if there is no MPI.
+            if module.is_used_in(&source)
+                && let Ok(folder) = self.mpi_module(module)
+            {
+                search_last(job, &folder);
+            }
+            open.push(provision);
         }
         Ok(open)
     }
