@@ -13,14 +13,23 @@ mod cards;
 #[path = "fortran/check.rs"]
 mod check;
 #[cfg(unix)]
+#[path = "fortran/command_line.rs"]
+mod command_line;
+#[cfg(unix)]
 #[path = "fortran/differential.rs"]
 mod differential;
 #[cfg(unix)]
-#[path = "fortran/driver.rs"]
-mod driver;
-#[cfg(unix)]
 #[path = "fortran/generate.rs"]
 mod generate;
+#[cfg(unix)]
+#[path = "fortran/linking.rs"]
+mod linking;
+#[cfg(unix)]
+#[path = "fortran/messages.rs"]
+mod messages;
+#[cfg(unix)]
+#[path = "fortran/mpi.rs"]
+mod mpi;
 #[cfg(unix)]
 #[path = "support/pages.rs"]
 mod pages;
@@ -30,6 +39,9 @@ mod profile;
 #[cfg(unix)]
 #[path = "fortran/programs.rs"]
 mod programs;
+#[cfg(unix)]
+#[path = "fortran/running.rs"]
+mod running;
 #[cfg(unix)]
 mod support;
 #[cfg(unix)]
@@ -41,7 +53,11 @@ fn main() {
     libtest_mimic::run(
         &libtest_mimic::Arguments::from_args(),
         programs::trials()
-            .chain(driver::trials())
+            .chain(command_line::trials())
+            .chain(messages::trials())
+            .chain(linking::trials())
+            .chain(running::trials())
+            .chain(mpi::trials())
             .chain(cards::trials())
             .chain(check::trials())
             .chain(profile::trials())

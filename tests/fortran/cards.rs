@@ -2,22 +2,20 @@
 
 use libtest_mimic::Trial;
 
-use crate::driver::{fails, prints};
+use crate::mpi::mpirun;
 use crate::support::outcome;
-use crate::workspace::{Workspace, sources};
+use crate::workspace::{Workspace, fails, prints, sources, trials_of};
 
-pub fn trials() -> impl Iterator<Item = Trial> {
-    let tests: [(&str, crate::driver::Test); _] = [
-        ("software_driver", software_driver),
-        ("overlap", overlap),
-        ("pipeline_cache", pipeline_cache),
-    ];
-    tests.into_iter().map(|(name, test)| {
-        Trial::test(format!("cards/{name}"), move || {
-            test(&Workspace::new());
-            Ok(())
-        })
-    })
+pub fn trials() -> Vec<Trial> {
+    trials_of(
+        "cards",
+        &[
+            ("software_driver", software_driver),
+            ("shared_among_ranks", shared_among_ranks),
+            ("overlap", overlap),
+            ("pipeline_cache", pipeline_cache),
+        ],
+    )
 }
 
 fn software_driver(folder: &Workspace) {
@@ -89,6 +87,41 @@ fn software_driver(folder: &Workspace) {
             &mut with(&[("ACC_DEVICE_TYPE", ty)]),
             "there is only the software driver",
         );
+    }
+}
+
+/// Two manifests of lavapipe make a node with two devices.
+fn shared_among_ranks(folder: &Workspace) {
+    let source = sources().join("driver/rank_devices.f90");
+    let flags = "-fopenacc -fdo-concurrent-to-openmp=device --target desktop";
+    prints(folder.fc(flags).arg(source));
+    let manifest = r#"{"file_format_version": "1.0.0",
+        "ICD": {"api_version": "1.1.230", "library_path": "libvulkan_lvp.so"}}"#;
+    folder.write("first.json", manifest);
+    folder.write("second.json", manifest);
+    let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|it| (it, "first.json:second.json"));
+    let [first, second] = [" 0 0 T F T F 12", " 1 1 F T F T 12"];
+
+    let run = outcome(mpirun(folder, 3).arg("./a.out").envs(drivers));
+    let mut lines: Vec<&str> = run.stdout.lines().collect();
+    lines.sort_unstable();
+    assert_eq!(lines, [first, first, second], "{}", run.stderr);
+
+    for (variables, wanted) in [
+        (&[("SLURM_LOCALID", "3")][..], second),
+        (&[("MPI_LOCALRANKID", "2")], first),
+        (
+            &[
+                ("SLURM_LOCALID", "1"),
+                ("ACC_DEVICE_NUM", "0"),
+                ("OMP_DEFAULT_DEVICE", "0"),
+            ],
+            first,
+        ),
+    ] {
+        let mut program = folder.program("a.out");
+        program.envs(drivers).envs(variables.iter().copied());
+        assert_eq!(prints(&mut program).trim_end(), wanted, "{variables:?}");
     }
 }
 

@@ -11,8 +11,18 @@ use crate::support::output;
 use crate::workspace::Workspace;
 
 const QUICK_RUN: u64 = 18;
-/// Every so many programs also run with their arrays in pages.
-const PAGED_EVERY: u64 = 7;
+/// What the programs of a quick run must have among them, by a part of its text.
+const FEATURES: [&str; 9] = [
+    "sheets(u)%v(i)",
+    "chosen =>",
+    "if (i <= 3) windows(i)%v =>",
+    "t = triangle(",
+    "!$omp critical",
+    "write (*",
+    "unified_shared_memory",
+    "do round",
+    "num_threads(3)",
+];
 /// Mostly the driver's own route. The others go through naga, and emulate more.
 const TARGETS: [&str; 5] = ["desktop", "desktop", "metal", "desktop", "vulkan1.1"];
 
@@ -22,7 +32,17 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     };
     let first = setting("GANGPLANK_SEED", 0);
     let count = setting("GANGPLANK_PROGRAMS", QUICK_RUN);
-    (first..first + count).map(|seed| Trial::test(format!("generated/{seed}"), move || check(seed)))
+    (first..first + count)
+        .map(|seed| Trial::test(format!("generated/{seed}"), move || check(seed)))
+        .chain([Trial::test("generated/features", has_every_feature)])
+}
+
+fn has_every_feature() -> Result<(), Failed> {
+    let files = (0..QUICK_RUN).flat_map(|seed| generate(seed).files);
+    let all: String = files.map(|(_, text)| text).collect();
+    let missing: Vec<_> = FEATURES.iter().filter(|it| !all.contains(*it)).collect();
+    assert!(missing.is_empty(), "no program has {missing:?}");
+    Ok(())
 }
 
 fn check(seed: u64) -> Result<(), Failed> {
@@ -68,35 +88,27 @@ fn agrees(seed: u64, program: &Program) -> Result<(), String> {
             ))
             .args(names()),
     )?;
-    for (device, schedule) in [("cpu", ""), ("vulkan", "gpu"), ("vulkan", "software")] {
+    let run = |device: &str, schedule: &str, page_bytes: Option<u64>| {
         let mut command = folder.program("offloaded");
         command
             .env("GANGPLANK_DEVICE", device)
-            .env("GANGPLANK_SCHEDULE", schedule);
+            .env("GANGPLANK_SCHEDULE", schedule)
+            .envs(page_bytes.map(|bytes| ("GANGPLANK_MAX_BUFFER_BYTES", bytes.to_string())));
         let printed = output(command.env("GANGPLANK_STATS", "stats.json"))?;
         if printed != wanted {
             return Err(format!(
                 "on {device} {schedule}, for {target}, it printed\n{printed}instead of\n{wanted}"
             ));
         }
-        if (folder.launches() == 0) != (device == "cpu") {
-            return Err(format!(
-                "on {device} it launched {} kernels",
-                folder.launches()
-            ));
+        let launches = folder.launches();
+        if (launches == 0) != (device == "cpu") {
+            return Err(format!("on {device} it launched {launches} kernels"));
         }
-    }
-    if seed.is_multiple_of(PAGED_EVERY) {
-        in_small_pages(|bytes| {
-            let mut command = folder.program("offloaded");
-            command
-                .env("GANGPLANK_SCHEDULE", ["gpu", "software"][seed as usize % 2])
-                .env("GANGPLANK_MAX_BUFFER_BYTES", bytes.to_string());
-            match output(&mut command)? {
-                printed if printed == wanted => Ok(()),
-                printed => Err(format!("it printed\n{printed}instead of\n{wanted}")),
-            }
-        })?;
-    }
-    Ok(())
+        Ok(())
+    };
+    run("cpu", "", None)?;
+    run("vulkan", "gpu", None)?;
+    run("vulkan", "software", None)?;
+    let schedule = ["gpu", "software"][seed as usize / 2 % 2];
+    in_small_pages(|bytes| run("vulkan", schedule, Some(bytes)))
 }

@@ -35,6 +35,8 @@ struct Generator {
     arrays: Vec<Array>,
     /// Whether `critical` stands for `atomic`.
     has_critical: bool,
+    /// Whether several of the host's threads offload at once.
+    has_threads: bool,
     text: String,
     depth: usize,
 }
@@ -55,6 +57,7 @@ pub fn generate(seed: u64) -> Program {
         model,
         arrays,
         has_critical: model == Model::OpenMp && seed.is_multiple_of(2),
+        has_threads: model != Model::OpenAcc && seed % 4 == 1,
         text: String::new(),
         depth: 0,
     };
@@ -162,7 +165,8 @@ impl Generator {
                 .for_each(|declaration| this.line(declaration));
             this.line("extra = [(modulo(11*i, 23), i = 1, length)]");
             this.construct("do i = 1, 3", "end do", |this| {
-                this.line("allocate (sheets(i)%v(1 - i:length + i), source=i)")
+                this.line("allocate (sheets(i)%v(1 - i:length + i), source=i)");
+                this.line("windows(i)%v => odds");
             });
             this.line(format!("call work({actuals}length, 3, extra)"));
             this.line(format!("call work({actuals}length, 8)"));
@@ -197,6 +201,9 @@ impl Generator {
         for _ in 0..self.rng.u32(1..=2) {
             self.step();
         }
+        if self.has_threads {
+            self.offload_from_threads();
+        }
         for array in &arrays {
             let parts = array
                 .parts("i")
@@ -210,6 +217,7 @@ impl Generator {
             ));
         }
         self.line("print '(*(i0, 1x))', total, top, place, bins, (sum(sheets(i)%v), i = 1, 3)");
+        self.line("print '(*(i0, 1x))', (sum(windows(i)%v), i = 1, 3)");
         arrays
             .iter()
             .filter_map(Array::deallocation)

@@ -3,9 +3,8 @@
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::driver::{fails, prints};
 use crate::support::outcome;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, fails, prints};
 
 const PROGRAM: &str = "\
 use openacc

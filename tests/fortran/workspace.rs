@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::gangplank;
+use libtest_mimic::Trial;
+
+use crate::support::{gangplank, outcome, output};
 
 const CHOICES: [&str; 8] = [
     "GANGPLANK_PROFILE",
@@ -18,6 +20,37 @@ const CHOICES: [&str; 8] = [
 
 pub fn sources() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fortran")
+}
+
+type Test = fn(&Workspace);
+
+/// Each test gets a workspace of its own.
+pub fn trials_of(group: &str, tests: &[(&str, Test)]) -> Vec<Trial> {
+    let trial = |&(name, test): &(&str, Test)| {
+        Trial::test(format!("{group}/{name}"), move || {
+            test(&Workspace::new());
+            Ok(())
+        })
+    };
+    tests.iter().map(trial).collect()
+}
+
+#[track_caller]
+pub fn prints(command: &mut Command) -> String {
+    output(command).unwrap_or_else(|failure| panic!("{failure}"))
+}
+
+/// Gives what it printed.
+#[track_caller]
+pub fn fails(command: &mut Command, message: &str) -> String {
+    let run = outcome(command);
+    assert!(
+        run.status == Some(1) && run.stderr.contains(message),
+        "it ended with {:?}:\n{}",
+        run.status,
+        run.stderr
+    );
+    run.stdout
 }
 
 /// Its name has a space in it.
@@ -65,6 +98,11 @@ impl Workspace {
 
     pub fn launches(&self) -> u64 {
         self.stats()["launches"].as_u64().unwrap()
+    }
+
+    /// To the device, and from it.
+    pub fn moved_bytes(&self) -> [u64; 2] {
+        ["bytes_uploaded", "bytes_downloaded"].map(|count| self.stats()[count].as_u64().unwrap())
     }
 
     fn prepare(&self, mut command: Command) -> Command {

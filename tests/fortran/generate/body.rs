@@ -86,7 +86,7 @@ impl Generator {
     }
 
     fn statement(&mut self, body: &mut Body) {
-        match self.rng.u32(..19) {
+        match self.rng.u32(..21) {
             0 => {
                 let temporary = self.any(&["t", "u"]);
                 let value = self.value(body);
@@ -129,6 +129,19 @@ impl Generator {
                 let term = self.term(body);
                 self.line(format!("t = triangle(modulo({term}, 6))"));
                 body.define("t");
+            }
+            // Only one iteration writes, so the lines have an order.
+            19 => {
+                let value = self.value(body);
+                let items = format!("'at ', i, {value}, modulo(i + outer, 2) == 0");
+                self.line(format!(
+                    "if (i == 3) write (*, '(a, i2.2, i6, l2)') {items}"
+                ));
+            }
+            20 => {
+                let term = self.term(body);
+                let target = format!("evens(modulo({term}, 5)::2)");
+                self.line(format!("if (i <= 3) windows(i)%v => {target}"));
             }
             _ => self.store(body),
         }

@@ -19,6 +19,13 @@ impl Generator {
         }
     }
 
+    pub(super) fn offload_from_threads(&mut self) {
+        self.line("!$omp parallel do num_threads(3) reduction(+:total)");
+        self.construct("do k = 1, 3", "end do", |this| {
+            this.line("call add_up(sheets(k)%v(1:length), total)")
+        });
+    }
+
     /// Arrays may stay on the device, but the host reads one and writes one.
     fn time_loop(&mut self) {
         self.construct("do round = 1, 3", "end do", |this| {
