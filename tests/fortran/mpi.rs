@@ -98,4 +98,7 @@ fn behind_mpifort(folder: &Workspace) {
     folder.write("user.f90", "use wrapper\nprint '(i0)', MPI_SUCCESS\nend\n");
     mpifort("wrapper.f90 user.f90");
     assert_eq!(prints(&mut folder.program("a.out")), "0\n");
+    // Now that the module has been made, flang finds it at the first attempt.
+    let said = outcome(&mut folder.fc("-v -c user.f90")).stderr;
+    assert_eq!(said.matches(" -fc1 ").count(), 1, "{said}");
 }

@@ -34,9 +34,8 @@ impl Session<'_> {
             Some(openacc) => search_last(job, &openacc),
             None => open.push(Provision::OpenAcc),
         }
-        let source = read(job.input().as_ref())
-            .unwrap_or_default()
-            .to_lowercase();
+        let source = read(job.input().as_ref()).unwrap_or_default();
+        let has_modules = source.lines().any(is_use);
         // flang never returns if it comes upon gfortran's by way of another module.
         for module in [mpi::Module::Mpi, mpi::Module::MpiF08] {
             let provision = Provision::Mpi(module);
@@ -44,8 +43,10 @@ impl Session<'_> {
                 self.supply(provision, job)?;
                 continue;
             }
-            // This only saves a run that would fail, so flang is left to say if there is no MPI.
-            if module.is_used_in(&source)
+            // Any module may lead to MPI's. This only saves a run that would fail, so it is for
+            // those who have needed that before, and flang is left to say if MPI has gone.
+            if has_modules
+                && self.store.has_any(&format!("{}-", module.name()))
                 && let Ok(folder) = self.mpi_module(module)
             {
                 search_last(job, &folder);
@@ -131,4 +132,9 @@ fn finds_foreign(job: &Job, module: &str) -> bool {
 fn search_last(job: &mut Job, folder: &Path) {
     let end = job.position("-x").unwrap_or(1);
     job.insert(end, ["-I".as_ref(), folder.as_os_str()]);
+}
+
+fn is_use(line: &str) -> bool {
+    let start = line.trim_start().get(..3);
+    start.is_some_and(|start| start.eq_ignore_ascii_case("use"))
 }

@@ -33,12 +33,6 @@ impl Module {
         }
     }
 
-    /// Whether a source in lower case plainly uses it.
-    pub fn is_used_in(self, source: &str) -> bool {
-        let is_use = |line| words(line).take(2).eq(["use", self.name()]);
-        source.lines().any(is_use)
-    }
-
     /// What flang's messages hold if the module is missing, or is another compiler's.
     pub fn signs_of_absence(self) -> &'static [&'static str] {
         match self {

@@ -73,6 +73,12 @@ impl Store {
         }
     }
 
+    /// Whether the name of any folder starts so.
+    pub fn has_any(&self, prefix: &str) -> bool {
+        let mut entries = fs::read_dir(&self.root).into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
+    }
+
     /// Removes the folders whose names start so, but for `current`.
     pub fn remove_others(&self, prefix: &str, current: &Path) {
         for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
