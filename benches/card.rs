@@ -12,8 +12,8 @@ use self::cases::{CASES, Case, Element, Figure};
 use self::radv::Compiled;
 use crate::Report;
 use crate::figures::{Goal, Row, Unit};
-use crate::speed::card_shaders;
 use crate::speed::shader::Shader;
+use crate::speed::{Options, card_shaders};
 
 const CONDITIONS: &str = "Counted in the machine code that RADV makes for an RX 6800. Nothing ran.";
 /// How many more instructions than its WGSL a kernel may have.
@@ -29,9 +29,23 @@ const TABLES: [(&str, Figure, Option<Goal>); 6] = [
     ("card_in_flight", Figure::InFlight, Some(Goal::AtLeast(2.0))),
 ];
 
-pub fn measure(report: &mut Report) {
+pub fn names() -> Vec<&'static str> {
+    CASES.iter().map(|case| case.name).collect()
+}
+
+pub fn measure(options: &Options, report: &mut Report) {
     let compile = |case: &'static Case| (case, case.compile(), best_wgsl(case));
-    let all: Vec<_> = CASES.iter().map(compile).collect();
+    let all: Vec<_> = CASES
+        .iter()
+        .filter(|case| options.wants(case.name))
+        .map(compile)
+        .collect();
+    for (case, ours, wgsl) in &all {
+        keep(ours, &format!("{}.isa", case.name));
+        if let Some(wgsl) = wgsl {
+            keep(wgsl, &format!("{}.wgsl.isa", case.name));
+        }
+    }
     let mut instructions = Vec::new();
     for (case, ours, wgsl) in &all {
         let count = |compiled| rounded(case.measure(compiled, Figure::Instructions));
@@ -48,13 +62,7 @@ pub fn measure(report: &mut Report) {
     for (name, figure, goal) in TABLES {
         let mut rows = Vec::new();
         for (case, ours, wgsl) in &all {
-            // A product's overlap is shown even where there is none to hold.
-            let shown = if figure == Figure::Overlap {
-                Figure::Reuse
-            } else {
-                figure
-            };
-            if !case.held.iter().any(|held| held.0 == shown) {
+            if !case.held.iter().any(|held| held.0 == figure) {
                 continue;
             }
             let count = |compiled| rounded(case.measure(compiled, figure));
@@ -74,6 +82,13 @@ pub fn measure(report: &mut Report) {
     }
 }
 
+/// Leaves the machine code in `target/tmp/card`, for whoever wants to know why a figure is as it is.
+fn keep(compiled: &Compiled, name: &str) {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("card");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join(name), compiled.listing()).unwrap();
+}
+
 fn rounded(figure: f64) -> f64 {
     (figure * 100.0).round() / 100.0
 }
@@ -83,7 +98,10 @@ fn best_wgsl(case: &Case) -> Option<Compiled> {
     // The products of other layouts are held against the plain one.
     let name = match case.element {
         Element::Term { sums, bytes: 4, .. } if sums > 1 << 20 => "matmul",
-        _ => case.name.trim_end_matches("_fast_math"),
+        _ => case
+            .name
+            .trim_end_matches("_fast_math")
+            .trim_end_matches("_unchecked"),
     };
     let variants = card_shaders(name).into_iter().map(|it| compile(&it));
     let instructions = |compiled: &Compiled| case.measure(compiled, Figure::Instructions);

@@ -131,7 +131,12 @@ fn time_stages(adapter: &Adapter) {
 }
 
 fn measure(adapter: &Adapter, parts: &[Part], options: &Options) -> ExitCode {
-    if let Err(problem) = options.suite.check_names() {
+    let others = if parts == [Part::Card] {
+        card::names()
+    } else {
+        Vec::new()
+    };
+    if let Err(problem) = options.suite.check_names(&others) {
         eprintln!("error: {problem}");
         return ExitCode::from(2);
     }
@@ -152,7 +157,7 @@ fn measure(adapter: &Adapter, parts: &[Part], options: &Options) -> ExitCode {
             Part::Interpreter => report.add("interpreter", vec![stages::host_code()]),
             Part::Bounds => speed::bounds(adapter, &options.suite, &mut report),
             Part::Scaling => report.add("scaling", scaling::measure()),
-            Part::Card => card::measure(&mut report),
+            Part::Card => card::measure(&options.suite, &mut report),
             Part::Fortran | Part::All => {}
         }
     }

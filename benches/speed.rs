@@ -46,9 +46,11 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn check_names(&self) -> Result<(), String> {
-        let kernels = KERNELS.iter().map(|kernel| kernel.0);
-        let known: Vec<&str> = kernels.chain(overheads::ALL.map(|rows| rows.0)).collect();
+    /// `others` are the rows of other parts that can be picked too.
+    pub fn check_names(&self, others: &[&str]) -> Result<(), String> {
+        let mut known: Vec<&str> = KERNELS.iter().map(|kernel| kernel.0).collect();
+        known.extend(overheads::ALL.map(|rows| rows.0));
+        known.extend(others);
         for name in &self.names {
             if !known.iter().any(|row| row.starts_with(name)) {
                 let known = known.join(", ");
@@ -58,7 +60,7 @@ impl Options {
         Ok(())
     }
 
-    fn wants(&self, row: &str) -> bool {
+    pub fn wants(&self, row: &str) -> bool {
         let is_named = self.names.is_empty() || self.names.iter().any(|name| row.starts_with(name));
         is_named && !(self.no_compile && row == "compile")
     }

@@ -33,11 +33,15 @@ pub struct Code {
 
 impl Code {
     pub fn read(assembly: &str) -> Self {
-        let mut instructions = Vec::new();
+        let mut instructions: Vec<String> = Vec::new();
         let mut labels = std::collections::HashMap::new();
         for line in assembly.lines() {
             if let Some(label) = line.strip_suffix(':') {
                 labels.insert(label, instructions.len());
+            } else if let Some(rest) = line.strip_prefix("\t(then repeated ") {
+                let times = rest.split(' ').next().unwrap().parse().unwrap();
+                let last = instructions.last().cloned().unwrap();
+                instructions.extend(std::iter::repeat_n(last, times));
             } else if line.starts_with('\t') && !line.contains("s_code_end") {
                 let text = line.split(';').next().unwrap();
                 instructions.push(text.trim().to_owned());
@@ -105,6 +109,7 @@ impl Code {
         let all = 0..self.instructions.len();
         let stores_wide = has(all.clone(), |it| it.starts_with("buffer_store_dwordx4"));
         let mut weights = vec![1.0; all.len()];
+        let mut rare = Vec::new();
         for range in &self.branches {
             let is_common = has(range.clone(), |it| {
                 it.starts_with("ds_") || it.contains("dwordx4 v")
@@ -115,6 +120,22 @@ impl Code {
                     .iter()
                     .any(|it| it.contains(&range.start) && range.end >= it.end);
             if !is_common {
+                rare.push(range);
+            }
+        }
+        for &range in &rare {
+            // A thread takes one side of an `if` with an `else`, so the shorter side counts.
+            let is_longer_side = |other: &&Range<usize>| {
+                let [first, second] = if other.start < range.start {
+                    [other, range]
+                } else {
+                    [range, other]
+                };
+                second.start == first.end + 2
+                    && self.instructions[first.end].starts_with("s_andn2_b64 exec")
+                    && other.len() > range.len()
+            };
+            if !rare.iter().any(is_longer_side) {
                 weights[range.clone()].fill(0.0);
             }
         }

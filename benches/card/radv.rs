@@ -14,6 +14,7 @@ pub struct Compiled {
     /// In each block.
     pub threads: f64,
     statistics: String,
+    assembly: String,
 }
 
 impl Compiled {
@@ -35,6 +36,7 @@ impl Compiled {
             blocks: grid.iter().product::<i64>() as f64,
             threads: block.iter().product::<i64>() as f64,
             statistics,
+            assembly,
         }
     }
 
@@ -76,6 +78,12 @@ impl Compiled {
             .unwrap();
         let module = folder.path().join(format!("{}.spv", variant.name));
         Self::of_module(&module, "main", grid, block)
+    }
+
+    /// The driver's figures, and then its machine code.
+    #[allow(dead_code, reason = "the tests, which share this file, only count")]
+    pub fn listing(&self) -> String {
+        format!("{}\n{}", self.statistics.trim(), self.assembly)
     }
 
     /// One of the driver's figures, such as `VGPRs`.

@@ -137,6 +137,7 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         .pass(&kernel::align_vectors::PASS)
         .pass(&transforms::mem2reg::PASS)
         .pass(&transforms::canonicalize::PASS)
+        .pass(&kernel::addresses::PASS)
         .pass(&kernel::narrow_index::PASS)
         .checkpoint()
         // Atomics go before demotion too, so that they act on the bits of an `f64`.

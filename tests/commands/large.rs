@@ -13,6 +13,7 @@ fn pages_change_no_result() {
         ("acc_data_sections", "--device gl", "8192"),
         ("edge_narrow_stores", "--device gl", "128"),
         ("emulate_atomics", "--device vulkan --target metal", "32"),
+        ("gpu_matrices", "--device vulkan", "1024"),
         ("gpu_narrow_ints", "--device vulkan", "256"),
         ("gpu_subview_strided", "--device vulkan", "1024"),
     ];

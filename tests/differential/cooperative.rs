@@ -2,6 +2,8 @@
 //! of every layout, with arithmetic before and after, and several passes over a row. All arithmetic
 //! is exact.
 
+pub mod large;
+
 use fastrand::Rng;
 
 use crate::draft::Draft;
@@ -25,24 +27,28 @@ struct Generator {
 
 /// A program that prints a checksum of each array.
 pub fn generate(seed: u64) -> String {
-    let mut rng = Rng::with_seed(seed);
-    let mut g = Generator {
-        element: rng.choice(["i32", "i32", "i32", "i64", "i16"]).unwrap(),
-        is_static: rng.u8(..3) == 0,
-        lower: rng.choice([0, 0, 1]).unwrap(),
-        draft: Draft::new(rng),
-        trips: Vec::new(),
-        arrays: Vec::new(),
-    };
+    let mut g = Generator::new(seed, &["i32", "i32", "i32", "i64", "i16"]);
     if seed % 4 == 1 {
-        g.passes();
+        g.passes(&ROW_LENGTHS);
     } else {
-        g.product();
+        g.product(false);
     }
     g.program()
 }
 
 impl Generator {
+    fn new(seed: u64, elements: &[&'static str]) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        Self {
+            element: rng.choice(elements).unwrap(),
+            is_static: rng.u8(..3) == 0,
+            lower: rng.choice([0, 0, 1]).unwrap(),
+            draft: Draft::new(rng),
+            trips: Vec::new(),
+            arrays: Vec::new(),
+        }
+    }
+
     fn arith(&mut self, op: &str, lhs: &str, rhs: &str, ty: &str) -> String {
         self.draft.define(format!("arith.{op} {lhs}, {rhs} : {ty}"))
     }
@@ -105,14 +111,19 @@ impl Generator {
         )
     }
 
-    /// Without `rows`, it is a matrix times a vector.
-    fn product(&mut self) {
-        let counts = [
+    /// Without `rows`, it is a matrix times a vector. One that is `for_units` has a single sum, of
+    /// the kind that matrix units take.
+    fn product(&mut self, for_units: bool) {
+        let mut counts = [
             &[0, 0, 1][..],
             &[0, 1, 1, 1, 2],
             &[1, 1, 2],
             &[1, 1, 1, 2, 3],
         ];
+        if for_units {
+            counts[1] = &[1, 1, 2];
+            counts[3] = &[1];
+        }
         let [batch, rows, columns, steps] = counts.map(|counts| {
             let count = self.draft.pick(counts);
             self.counters(count)
@@ -132,7 +143,13 @@ impl Generator {
             } else {
                 &RAGGED_TRIPS
             };
-            let skipped = if steps.last() == Some(&counter) && steps.len() == 1 {
+            let skipped = if for_units
+                && [&rows, &columns]
+                    .iter()
+                    .any(|it| it.last() == Some(&counter))
+            {
+                choices.iter().filter(|&&trips| trips < 16).count()
+            } else if steps.last() == Some(&counter) && steps.len() == 1 {
                 3
             } else {
                 0
@@ -155,9 +172,13 @@ impl Generator {
         let output = self.array_over(&own);
         self.draft.line(Self::parallel_head(&parallel) + " {");
         let mut value = self.load(output, &own);
-        for _ in 0..self.draft.pick(&[1, 1, 1, 2]) {
-            let sides = [&rows, &columns].map(|side| [&batch[..], side].concat());
-            value = self.contraction(&sides, &steps, &value);
+        let sides = [&rows, &columns].map(|side| [&batch[..], side].concat());
+        if for_units {
+            value = self.sum_for_units(&sides, steps[0], &value);
+        } else {
+            for _ in 0..self.draft.pick(&[1, 1, 1, 2]) {
+                value = self.contraction(&sides, &steps, &value);
+            }
         }
         if self.draft.chance(50) {
             let bias = self.load_new(&columns);
@@ -278,13 +299,13 @@ impl Generator {
     }
 
     /// Passes over a row, each of which may read what those before it have stored or reduced.
-    fn passes(&mut self) {
+    fn passes(&mut self, lengths: &[usize]) {
         let element = self.element;
         let row = self.counters(1);
         let rank = self.draft.pick(&[1, 1, 1, 2]);
         let along = self.counters(rank);
         self.trips = vec![3; 1 + rank];
-        self.trips[rank] = self.draft.pick(&ROW_LENGTHS);
+        self.trips[rank] = self.draft.pick(lengths);
         let all = [&row[..], &along].concat();
         let input = self.array_over(&all);
         let output = self.array_over(&all);

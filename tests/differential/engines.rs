@@ -11,8 +11,9 @@ use gangplank_frontend::dialects::{Dialect, tensor};
 use gangplank_frontend::{Module, PrintOptions, Source, Traits, print};
 use gangplank_interpreter::Interpreter;
 use gangplank_lowering::manager::{Pipeline, RunOptions};
-use gangplank_lowering::offload::parallelize;
+use gangplank_lowering::offload::{parallelize, simplify};
 use gangplank_lowering::pipeline;
+use gangplank_lowering::schedule::matrix_units;
 use gangplank_lowering::schedule::parameters::Parameters;
 use gangplank_runtime::raw::{Adapter, Device, DeviceOptions};
 
@@ -83,11 +84,18 @@ pub fn checked(source: &Source) -> Printed {
 
 /// The program with all its sequential loops offloaded that can be.
 pub fn parallelized(source: &Source) -> Result<Source, String> {
-    let mut module = read(source)?;
-    let target = Target::vulkan_1_1();
     let pipeline = Pipeline::default().pass_with(&parallelize::PASS, &[("always", "true")])?;
+    rewritten(source, read(source)?, &pipeline, &Target::vulkan_1_1())
+}
+
+fn rewritten(
+    source: &Source,
+    mut module: Module,
+    pipeline: &Pipeline,
+    target: &Target,
+) -> Result<Source, String> {
     without_panic(|| {
-        let outcome = pipeline.run(&mut module, &RunOptions::new(&target));
+        let outcome = pipeline.run(&mut module, &RunOptions::new(target));
         outcome.map_err(|error| error.render(source))?;
         let text = print(&module.ir, module.root, &PrintOptions::default());
         Ok(Source::new(source.name(), text))
@@ -176,6 +184,25 @@ impl Gpu {
             device.limit_buffers(u64::MAX);
         }
         printed
+    }
+
+    /// The program with its products scheduled for matrix units. A device that has none then
+    /// emulates the ops of that schedule.
+    pub fn for_matrix_units(&self, source: &Source, tuned: Parameters) -> Result<Source, String> {
+        let mut target = self.adapter.target();
+        target.device.class = DeviceClass::Gpu;
+        if target.matrix_shapes().is_empty() {
+            target.grant_matrix_units();
+            // Emulated matrices belong to 32 threads.
+            let limits = &mut target.env.limits;
+            (limits.min_subgroup_size, limits.max_subgroup_size) = (Some(32), Some(32));
+        }
+        let mut module = read(source)?;
+        Parameters::attach(&mut module, [("nests", tuned)]);
+        let pipeline = pipeline::outline()
+            .pass(&simplify::PASS)
+            .pass(&matrix_units::PASS);
+        rewritten(source, module, &pipeline, &target)
     }
 
     fn take_device(&mut self) -> Device {

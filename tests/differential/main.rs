@@ -91,7 +91,11 @@ fn main() {
     let tensors = Trial::test("tensor_programs_agree", move || {
         Ok(run_tensors(first, count)?)
     });
-    let trials = vec![trial, dense, cooperative, sequential, tensors];
+    let nests = setting("GANGPLANK_PROGRAMS", cooperative::large::KINDS);
+    let large = Trial::test("large_schedules_agree", move || {
+        Ok(run_large(first, nests)?)
+    });
+    let trials = vec![trial, dense, cooperative, large, sequential, tensors];
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -199,6 +203,48 @@ fn run_tensors(first: u64, count: u64) -> Result<(), String> {
         Ok(())
     } else {
         Err(format!("these seeds failed: {:?}", report.failed))
+    }
+}
+
+/// Each nest under the GPU's schedule that it was made for.
+fn run_large(first: u64, count: u64) -> Result<(), String> {
+    let mut vulkan = Gpu::new("vulkan");
+    let mut report = Report::default();
+    let mut on_units = 0;
+    for seed in first..first + count {
+        let nest = cooperative::large::generate(seed);
+        let program = Program {
+            text: nest.text,
+            cells: Vec::new(),
+        };
+        let Some(wanted) = report.on_reference(seed, &program, false) else {
+            continue;
+        };
+        let mut source = Ok(source(seed, &program));
+        if nest.is_for_units {
+            source = source.and_then(|source| vulkan.for_matrix_units(&source, nest.parameters));
+        }
+        let found = source.and_then(|source| {
+            on_units += u64::from(source.text().contains("gpu.subgroup_mma_compute"));
+            let run = || vulkan.run_as(&source, "native", DeviceClass::Gpu, nest.parameters);
+            report.timed("vulkan", run)
+        });
+        if found.as_ref() != Ok(&wanted) {
+            let how = format!("the GPU's schedule and {:?}", nest.parameters);
+            let error = format!("{found:?} instead of {wanted:?}");
+            report.fail(seed, &how, &program, &error);
+        }
+    }
+    println!(
+        "{count} nests, {on_units} for matrix units; {:.1?}",
+        report.times
+    );
+    if !report.failed.is_empty() {
+        Err(format!("these seeds failed: {:?}", report.failed))
+    } else if on_units < count / cooperative::large::KINDS {
+        Err("too few nests were scheduled for matrix units to show anything".into())
+    } else {
+        Ok(())
     }
 }
 

@@ -50,6 +50,42 @@ fn hard_cases_with_an_unfused_multiply_add() {
     }
 }
 
+/// The GPU's schedule shares one reciprocal among the quotients of such a kernel.
+#[test]
+fn many_quotients_by_one_divisor() {
+    const OTHERS: [f64; 7] = [3.0, -5.0, 7.0, 0.5, 11.0, 13.0, 17.0];
+    let mut body =
+        "%q0 = arith.divf %a, %b : f32\n%r0 = arith.bitcast %q0 : f32 to f32\n".to_owned();
+    for (before, other) in OTHERS.into_iter().enumerate() {
+        let at = before + 1;
+        body += &format!(
+            "%k{at} = arith.constant {other:?} : f32
+             %q{at} = arith.divf %k{at}, %b : f32
+             %is{at} = arith.cmpf oeq, %c, %k{at} : f32
+             %r{at} = arith.select %is{at}, %q{at}, %r{before} : f32\n"
+        );
+    }
+    body += "%r = arith.bitcast %r7 : f32 to f32";
+    let reference = |[a, b, c]: [f64; 3]| if OTHERS.contains(&c) { c / b } else { a / b };
+    let cases = [Case::new("shared divf", body, F32, reference)];
+    let mut operands = hard_operands(F32);
+    operands.extend(OTHERS.map(|c| [1.0, 49.0, c]));
+    for fuses in [true, false] {
+        if let Some(engine) = poor("native", fuses, None) {
+            check_on(&engine.with_gpu_schedule(), F32, &cases, &operands);
+        }
+    }
+    // Alone, many of these quotients would need the integer routine. Together only the last does,
+    // which shows that the sabotage works.
+    if let Some(engine) = poor("native", true, Some(Sabotage::NoFallback)) {
+        let hard = hard_quotients(24, &mut Random::default()).into_iter();
+        let mut ordinary: Vec<_> = hard.skip(64).map(|[a, b]| [a, b, 0.0]).collect();
+        ordinary.extend([[-0.0, 3.0, 0.0], [F32.greatest(), 3.0, 0.0]]);
+        let wrong = count_wrong(&engine.with_gpu_schedule(), F32, &cases, &ordinary);
+        assert_eq!(wrong, [1]);
+    }
+}
+
 #[test]
 fn flags_that_allow_it_get_the_drivers_own() {
     let Some(engine) = poor("native", true, None) else {

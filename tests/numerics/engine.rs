@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use gangplank::Locate;
 use gangplank::driver::STACK_BYTES;
 use gangplank::session::{Event, Parsed, Session, Settings};
+use gangplank_abi::DeviceClass;
 use gangplank_frontend::{Source, target};
 use gangplank_runtime::raw::{Adapter, DEVICE_VARIABLE, Device, DeviceOptions};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -16,6 +17,8 @@ pub struct Engine {
     /// As `--target` takes it.
     target: String,
     driver: Option<PoorDriver>,
+    /// Whose schedule it has, if not the device's own.
+    class: Option<DeviceClass>,
 }
 
 impl Engine {
@@ -23,6 +26,14 @@ impl Engine {
         Self {
             target: std::env::var("GANGPLANK_TARGET").unwrap_or(target.into()),
             driver: None,
+            class: None,
+        }
+    }
+
+    pub fn with_gpu_schedule(self) -> Self {
+        Self {
+            class: Some(DeviceClass::Gpu),
+            ..self
         }
     }
 
@@ -48,6 +59,7 @@ impl Engine {
         let device = Device::open(adapter(), DeviceOptions::default()).unwrap();
         let settings = Settings {
             target: Some(target::parse(&self.target, Some(device.target())).unwrap()),
+            class: self.class,
             ..Settings::default()
         };
         let mut play_driver = |event: Event| {

@@ -12,6 +12,7 @@ mod integers;
 mod ops;
 mod poor_driver;
 
+use std::cmp::Ordering::{self, Greater, Less};
 use std::fmt::Write as _;
 use std::sync::LazyLock;
 
@@ -37,6 +38,46 @@ fn f32_ops_through_naga() {
         "webgpu",
         F32,
         ops::arithmetic(F32).into_iter().chain(some).collect(),
+    );
+}
+
+/// The GPU's schedule finds these by way of integers.
+#[test]
+fn extremes_of_many_operands() {
+    let of_many = |name, nan_wins: bool, order: Ordering| {
+        let body = format!(
+            "%0 = arith.{name} %a, %b : f32
+             %1 = arith.{name} %c, %a : f32
+             %r = arith.{name} %0, %1 : f32"
+        );
+        Case::new(name, body, F32, move |operands| {
+            let numbers = operands.into_iter().filter(|it| !it.is_nan());
+            let best = numbers.reduce(|x, y| if x.total_cmp(&y) == order { x } else { y });
+            match best {
+                Some(best) if !(nan_wins && operands.iter().any(|it| it.is_nan())) => best,
+                _ => f64::NAN,
+            }
+        })
+    };
+    let cases = [
+        of_many("maximumf", true, Greater),
+        of_many("minimumf", true, Less),
+        of_many("maxnumf", false, Greater),
+        of_many("minnumf", false, Less),
+    ];
+    let sizes = [0.0, 1.0, 2.5, f64::INFINITY, f64::NAN];
+    let values = sizes.map(|size| [size, -size]).concat();
+    let mut operands = Vec::new();
+    for &a in &values {
+        for &b in &values {
+            operands.extend(values.iter().map(|&c| [a, b, c]));
+        }
+    }
+    check_on(
+        &Engine::new("native").with_gpu_schedule(),
+        F32,
+        &cases,
+        &operands,
     );
 }
 

@@ -236,6 +236,7 @@ impl Rewriter {
         let product = self.float(Op::FMul, a, b);
         let sum = self.float(Op::FAdd, product, c);
         if ty != self.double {
+            let sum = self.round_to_odd(sum, product, c);
             return self.narrow(ty, sum);
         }
         // Adds back what the two roundings lost, by Dekker's product and Knuth's sum.
@@ -251,15 +252,34 @@ impl Rewriter {
             let part = self.float(Op::FMul, x, y);
             lost = self.float(Op::FAdd, lost, part);
         }
-        let c_kept = self.float(Op::FSub, sum, product);
-        let product_kept = self.float(Op::FSub, sum, c_kept);
-        for (term, kept) in [(c, c_kept), (product, product_kept)] {
-            let part = self.float(Op::FSub, term, kept);
+        for part in self.lost_by_sum(sum, product, c) {
             lost = self.float(Op::FAdd, lost, part);
         }
         let mended = self.float(Op::FAdd, sum, lost);
         let counts = self.is_normal(lost);
         self.op(Op::Select, ty, &[counts, mended, sum])
+    }
+
+    /// What the rounded `sum` of two doubles lacks of each.
+    fn lost_by_sum(&mut self, sum: Word, a: Word, b: Word) -> [Word; 2] {
+        let b_kept = self.float(Op::FSub, sum, a);
+        let a_kept = self.float(Op::FSub, sum, b_kept);
+        [(b, b_kept), (a, a_kept)].map(|(term, kept)| self.float(Op::FSub, term, kept))
+    }
+
+    /// Sets the last bit of an inexact `sum`, on the side of the exact one. Narrowing it then rounds
+    /// as if only once.
+    fn round_to_odd(&mut self, sum: Word, a: Word, b: Word) -> Word {
+        let [of_b, of_a] = self.lost_by_sum(sum, a, b);
+        let lost = self.float(Op::FAdd, of_b, of_a);
+        let [bits, lost_bits] = [sum, lost].map(|it| self.op(Op::Bitcast, self.long, &[it]));
+        let signs = self.op(Op::BitwiseXor, self.long, &[bits, lost_bits]);
+        let overshoots = self.integer(Op::ShiftRightLogical, signs, 63);
+        let truncated = self.op(Op::ISub, self.long, &[bits, overshoots]);
+        let odd = self.integer(Op::BitwiseOr, truncated, 1);
+        let odd = self.op(Op::Bitcast, self.double, &[odd]);
+        let is_inexact = self.is_normal(lost);
+        self.op(Op::Select, self.double, &[is_inexact, odd, sum])
     }
 
     /// Two halves of 26 bits.

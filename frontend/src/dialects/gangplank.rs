@@ -21,7 +21,7 @@ pub const PER_BLOCK: &str = "gangplank.per_block";
 pub const AT_MOST: &str = "gangplank.at_most";
 /// On the module: schedule parameters, as a dictionary for each offload that has any.
 pub const TUNING: &str = "gangplank.tuning";
-/// On a loop at the top of a compute region: the threads of its launch along x and y.
+/// On a loop at the top of a compute region: the threads of its blocks, along x and y or in all.
 pub const THREADS: &str = "gangplank.threads";
 /// On such a loop, an offload or a kernel: it is the version for unusual launches, and not worth
 /// more code.
@@ -63,6 +63,11 @@ pub const DESTRUCTOR: &str = "gangplank.destructor";
 /// order nothing.
 pub const ACQUIRES: &str = "gangplank.acquires";
 pub const RELEASES: &str = "gangplank.releases";
+/// On a vector access: its kernel is launched only if `gangplank.is_aligned` holds of its memref.
+/// The value is the rank of that.
+pub const ALIGNED_ROWS: &str = "gangplank.aligned_rows";
+/// On a vector access to flat memory: if its address is a shift, then no bit is lost by that.
+pub const SHIFTED: &str = "gangplank.shifted";
 
 /// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op
 /// reports many.

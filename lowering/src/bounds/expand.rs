@@ -16,17 +16,21 @@
 //! memref.store %v, %y[%j] : memref<?xf32>
 //! gangplank.report_subscript %failed, %culprit ...
 //! ```
+//!
+//! On a GPU, where a branch that no thread takes is cheap, a run of checks sets the variables behind
+//! one.
 
 use gangplank_abi::Expr;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value};
 use indexmap::IndexSet;
 
 use super::launch;
 use crate::analysis::device_code::kernels;
 use crate::analysis::launch_expr::parameter;
+use crate::analysis::target::Profile;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -36,17 +40,24 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
+/// The checks whose failures are recorded together. Their subscripts stay in registers until then.
+const SHORTEST_RUN: usize = 3;
+const LONGEST_RUN: usize = 32;
+
+fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for kernel in kernels(ir, module) {
         let checks = ir.collect(kernel, |op| ir.kind(op) == gangplank::IN_BOUNDS);
         if !checks.is_empty() {
-            expand_all(ir, kernel, &checks);
+            let mut runs = checks.chunk_by(|&one, &next| follows_in_line(ir, one, next));
+            let defers = runs.any(|run| run.len() >= SHORTEST_RUN)
+                && Profile::of(context.target).defers_failures;
+            expand_all(ir, kernel, &checks, defers);
         }
     }
     Ok(())
 }
 
-fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op]) {
+fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op], defers: bool) {
     let start = ir.start(ir.body(kernel));
     let loc = ir.loc(kernel);
     let mut b = Builder::new(ir, start, loc);
@@ -59,11 +70,28 @@ fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op]) {
     });
     let mut faults = IndexSet::new();
     let mut searches = IndexSet::new();
-    for &check in checks {
-        searches.extend(ir.ancestors(check).filter(|&op| ir.kind(op) == scf::WHILE));
-        let number = faults.insert_full(describe(ir, check)).0 as i64 + 1;
-        let valid = expand(&mut Builder::before(ir, check), check, number, variables);
-        ir.replace(check, &[valid]);
+    let is_in_line = |&one: &Op, &next: &Op| defers && follows_in_line(ir, one, next);
+    let runs: Vec<&[Op]> = checks.chunk_by(is_in_line).collect();
+    for run in runs.into_iter().flat_map(|run| run.chunks(LONGEST_RUN)) {
+        searches.extend(ir.ancestors(run[0]).filter(|&op| ir.kind(op) == scf::WHILE));
+        let mut outcomes = Vec::new();
+        for &check in run {
+            let number = faults.insert_full(describe(ir, check)).0 as i64 + 1;
+            let mut b = Builder::before(ir, check);
+            let outcome = Outcome::of(&mut b, check, number);
+            if run.len() < SHORTEST_RUN {
+                outcome.record(&mut b, variables);
+            }
+            outcomes.push(outcome);
+            if run.len() >= SHORTEST_RUN && outcomes.len() == run.len() {
+                // A driver would sink the loads that are not yet used past the branch.
+                let end = end_of_line(&b, check);
+                record_any(&mut b.at(Position::Before(end)), &outcomes, variables);
+            }
+            let [index, first] = ["index", "first"].map(|name| b.named_operand(check, name));
+            let valid = b.select(outcome.is_valid, index, first);
+            ir.replace(check, &[valid]);
+        }
     }
     // A search that has run off its array would read the same element for ever. One with barriers
     // must keep its threads.
@@ -100,29 +128,75 @@ impl Variable {
     }
 }
 
-fn expand(b: &mut Builder, check: Op, number: i64, [failed, culprit]: [Variable; 2]) -> Value {
-    let [index, first, end] = ["index", "first", "end"].map(|name| b.named_operand(check, name));
-    let is_narrow = has_32_bits(b, index, 4);
-    let ty = if is_narrow { Type::I32 } else { Type::INDEX };
-    let [at, from, to] = [index, first, end].map(|value| b.cast(arith::INDEX_CAST, value, ty));
-    // Below `first`, the difference is too large as an unsigned number.
-    let distance = b.sub(at, from);
-    let count = b.sub(to, from);
-    let is_valid = b.cmpi(IntPredicate::Ult, distance, count);
+/// Whether `next` comes after `one` in its block, with no region between them.
+fn follows_in_line(ir: &Ir, one: Op, next: Op) -> bool {
+    let later = std::iter::successors(ir.next_op(one), |&op| ir.next_op(op));
+    later
+        .take_while(|&op| ir.regions(op).len() == 0)
+        .any(|op| op == next)
+}
 
-    let earlier = failed.get(b);
-    let has_failed = b.cmpi_int(IntPredicate::Ne, earlier, 0);
-    let keeps = b.or(is_valid, has_failed);
-    let mut shown = at;
-    if !is_narrow {
-        shown = b.binary_int(arith::MINSI, shown, i32::MAX.into());
-        shown = b.binary_int(arith::MAXSI, shown, i32::MIN.into());
-        shown = b.cast(arith::INDEX_CAST, shown, Type::I32);
+/// The first op after `op` in its block that has a region, is a check, or ends the block.
+fn end_of_line(ir: &Ir, op: Op) -> Op {
+    let mut later = std::iter::successors(ir.next_op(op), |&op| ir.next_op(op));
+    let ends = |&op: &Op| {
+        ir.regions(op).len() != 0 || ir.kind(op) == gangplank::IN_BOUNDS || ir.next_op(op).is_none()
+    };
+    later.find(ends).expect("a block has a terminator")
+}
+
+/// What one check has found.
+#[derive(Clone, Copy)]
+struct Outcome {
+    number: i64,
+    /// The subscript, as an `i32` or an `index`.
+    at: Value,
+    is_valid: Value,
+}
+
+impl Outcome {
+    fn of(b: &mut Builder, check: Op, number: i64) -> Self {
+        let [index, first, end] =
+            ["index", "first", "end"].map(|name| b.named_operand(check, name));
+        let is_narrow = has_32_bits(b, index, 4);
+        let ty = if is_narrow { Type::I32 } else { Type::INDEX };
+        let [at, from, to] = [index, first, end].map(|value| b.cast(arith::INDEX_CAST, value, ty));
+        // Below `first`, the difference is too large as an unsigned number.
+        let distance = b.sub(at, from);
+        let count = b.sub(to, from);
+        let is_valid = b.cmpi(IntPredicate::Ult, distance, count);
+        Self {
+            number,
+            at,
+            is_valid,
+        }
     }
-    let number = b.int(number, Type::I32);
-    culprit.set_unless(b, keeps, shown);
-    failed.set_unless(b, keeps, number);
-    b.select(is_valid, index, first)
+
+    fn record(self, b: &mut Builder, [failed, culprit]: [Variable; 2]) {
+        let earlier = failed.get(b);
+        let has_failed = b.cmpi_int(IntPredicate::Ne, earlier, 0);
+        let keeps = b.or(self.is_valid, has_failed);
+        let mut shown = self.at;
+        if b.ty(shown) == Type::INDEX {
+            shown = b.binary_int(arith::MINSI, shown, i32::MAX.into());
+            shown = b.binary_int(arith::MAXSI, shown, i32::MIN.into());
+            shown = b.cast(arith::INDEX_CAST, shown, Type::I32);
+        }
+        let number = b.int(self.number, Type::I32);
+        culprit.set_unless(b, keeps, shown);
+        failed.set_unless(b, keeps, number);
+    }
+}
+
+/// Records the first of `outcomes` that is a failure, behind a branch on whether any is.
+fn record_any(b: &mut Builder, outcomes: &[Outcome], variables: [Variable; 2]) {
+    let are_valid = b.all(outcomes.iter().map(|outcome| outcome.is_valid));
+    let has_failure = b.not(are_valid);
+    b.when(has_failure, |b| {
+        for outcome in outcomes {
+            outcome.record(b, variables);
+        }
+    });
 }
 
 /// Whether `value` is a narrow integer plus values of the launch, as a subscript from an array of

@@ -22,7 +22,9 @@
 //!
 //! A GPU multiplies by an approximate reciprocal, so that 49 / 49 may not be 1. A few fused
 //! multiply-adds mend that (`library/divide.mlir`), and integer arithmetic takes the rare operands
-//! that they can't.
+//! that they can't. On a GPU, many quotients by one divisor [share](shared) most of that work.
+
+mod shared;
 
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::FastMath;
@@ -33,7 +35,7 @@ use super::floats::call_on_bits;
 use super::needs::Needs;
 use super::rewrite::{allows, array, expand_ops, with_flags};
 use super::{Native, library};
-use crate::analysis::target::TargetInfo;
+use crate::analysis::target::{Profile, TargetInfo};
 use crate::transforms::{canonicalize, cse, licm};
 use crate::{Anchor, Pass, PassContext};
 
@@ -61,6 +63,16 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     canonicalize::run_on(ir, module);
     licm::run_on(ir, module);
     cse::run_on(ir, module);
+    let is_single_division = |op| {
+        ir.kind(op) == arith::DIVF && ir.ty(ir.result(op)) == Type::F32 && is_due(ir, op, target)
+    };
+    let divisions = ir.collect(module, is_single_division);
+    if divisions.len() >= shared::FEWEST_QUOTIENTS
+        && !target.through_naga()
+        && Profile::of(target).shares_float_work
+    {
+        shared::share_reciprocals(ir, &divisions);
+    }
     expand_ops(ir, module, &mut |b, op| {
         Ok(is_due(b, op, target).then(|| smallvec![expand(b, op, target)]))
     })

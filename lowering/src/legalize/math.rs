@@ -19,6 +19,8 @@
 //! This file has no list of the ops that become calls. An op becomes one if the library has a
 //! routine of its name, so a new `math` op needs only its row in the dialect and that routine.
 
+mod extremes;
+
 use gangplank_abi::{Expr, Workarounds};
 use gangplank_frontend::dialects::{arith, gangplank, math};
 use gangplank_frontend::enums::FloatPredicate::{Oeq, Ogt, Olt, One};
@@ -47,6 +49,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     if !Needs::MATH.found_in(ir, module, context) {
         return Ok(());
     }
+    extremes::merge_trees(ir, module, context.target);
     expand_ops(ir, module, &mut |b, op| expand(b, op, context.target))
 }
 

@@ -68,6 +68,27 @@ pub(super) fn with_flags(
     b.value(new.result(b.ty(operands[0])))
 }
 
+/// Combines one or more `values` from the first to the last.
+pub(super) fn fold(b: &mut Builder, kind: OpKind, values: &[Value]) -> Value {
+    fold_keys(b, kind, values, |_, value| value)
+}
+
+/// The same for the `key` of each. A key is made just before its turn, and so soon frees its
+/// register.
+pub(super) fn fold_keys(
+    b: &mut Builder,
+    kind: OpKind,
+    values: &[Value],
+    key: impl Fn(&mut Builder, Value) -> Value,
+) -> Value {
+    let mut so_far = key(b, values[0]);
+    for &value in &values[1..] {
+        let next = key(b, value);
+        so_far = b.binary(kind, so_far, next);
+    }
+    so_far
+}
+
 /// For naming values whose number is known, such as the operands of a verified op.
 pub(super) fn array<const N: usize>(values: &[Value]) -> [Value; N] {
     values.try_into().expect("the number of values is known")

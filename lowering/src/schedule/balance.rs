@@ -160,7 +160,14 @@ impl<'a> Rows<'a> {
         if can_split && let Some(length) = self.length {
             let (parts, wanted) = self.parts(ir, nest, length);
             if let Some(version) = nest.split_off(ir, wanted) {
-                versions.extend(split::split(ir, version, parts, self.are_columns));
+                let [reducing, combining] = split::split(ir, version, parts, self.are_columns);
+                if self.are_columns
+                    && !self.is_product
+                    && let Some(threads) = Profile::of(self.target).column_block
+                {
+                    reducing.set_block(ir, [threads]);
+                }
+                versions.extend([reducing, combining]);
             }
         }
         let by_thread = if can_split && self.are_columns {
@@ -177,8 +184,15 @@ impl<'a> Rows<'a> {
             }
             versions.push(version);
         }
-        if let Some(block) = Profile::of(self.target).row_block {
-            nest.set_block(ir, [block.pick(self.length.is_some()), 1]);
+        let profile = Profile::of(self.target);
+        if let Some(block) = profile.row_block {
+            let only_reduces = matches!(inner_loops(ir, nest)[..], [only] if only.reduces(ir));
+            let threads = if only_reduces && self.length.is_some() {
+                profile.reduction_block.on(self.target)
+            } else {
+                block.pick(self.length.is_some())
+            };
+            nest.set_block(ir, [threads, 1]);
         }
         versions.push(nest);
         versions

@@ -20,7 +20,7 @@
 //!
 //! A second loop takes any iterations that are left, and the order of the arithmetic stays. A
 //! thread that waits for each load in turn has 16 bytes on their way at most. To keep its memory
-//! busy, a card needs megabytes.
+//! busy, a card needs megabytes. A loop with 128-bit loads first gets one with longer batches.
 
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf, vector};
 use gangplank_frontend::enums::{AddressSpace, IntPredicate};
@@ -45,7 +45,7 @@ const MOST_OPS: usize = 40;
 const MOST_STEPS: i64 = 16;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    let wanted = Profile::of(context.target).loads_in_flight;
+    let profile = Profile::of(context.target);
     for launch in ir.collect(module, |op| ir.kind(op) == gpu::LAUNCH) {
         // The loops of a program's own kernels stay as they were written.
         if ir.remove_attr(launch, gangplank::COMPILER_MADE).is_none() {
@@ -53,13 +53,31 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         }
         let tuned = Parameters::of(ir, launch).strip.map(i64::from);
         for op in ir.collect(launch, |op| ir.kind(op) == scf::FOR) {
-            if let Some(body) = Body::of(ir, launch, scf::For(op)) {
-                let factor = tuned.map_or(wanted / body.loads, |steps| steps.min(MOST_STEPS));
-                unroll(ir, &body, 1 << factor.max(1).ilog2());
-            }
+            batch(ir, launch, scf::For(op), profile, tuned);
         }
     }
     Ok(())
+}
+
+/// Unrolls the loop for long batches, and what those leave for short ones.
+fn batch(ir: &mut Ir, launch: Op, for_op: scf::For, profile: &Profile, tuned: Option<i64>) {
+    let Some(body) = Body::of(ir, launch, for_op) else {
+        return;
+    };
+    let power_of_two = |factor: i64| 1 << factor.clamp(1, MOST_STEPS).ilog2();
+    let short = power_of_two(profile.loads_in_flight / body.loads);
+    let is_wide = body.early.iter().any(|&op| ir.kind(op) == vector::LOAD);
+    let long = match tuned {
+        Some(steps) => power_of_two(steps),
+        None if is_wide && short > 1 => power_of_two(profile.wide_loads_in_flight / body.loads),
+        None => short,
+    };
+    if let Some(rest) = unroll(ir, &body, long)
+        && short < long
+        && let Some(body) = Body::of(ir, launch, rest)
+    {
+        unroll(ir, &body, short);
+    }
 }
 
 /// The ops of a loop, by whether they must wait for the iteration before.
@@ -69,6 +87,9 @@ struct Body {
     late: Vec<Op>,
     /// How many of the early ones load from buffers.
     loads: i64,
+    /// If the threads of a block take the iterations in turn: where the first starts, and the
+    /// number of this one, which is less than the step.
+    turns: Option<[Value; 2]>,
 }
 
 impl Body {
@@ -125,6 +146,7 @@ impl Body {
             early,
             late,
             loads,
+            turns: turns(ir, gpu::Launch(launch), lower, step),
         })
     }
 
@@ -151,29 +173,45 @@ impl Body {
     }
 }
 
+fn turns(ir: &Ir, launch: gpu::Launch, lower: Value, step: Value) -> Option<[Value; 2]> {
+    let thread = launch.thread_ids(ir)[0];
+    let threads = ir.constant_int(ir.named_operand(launch.0, "blockSizeX"));
+    match *ir.operands(ir.defined_by(lower, arith::ADDI)?) {
+        [start, id] if id == thread && threads == ir.constant_int(step) => Some([start, id]),
+        _ => None,
+    }
+}
+
 fn is_arithmetic(ir: &Ir, op: Op) -> bool {
     ir.effects(op).is_pure() && ir.regions(op).len() == 0
 }
 
-fn unroll(ir: &mut Ir, body: &Body, factor: i64) {
-    if factor == 1 {
-        return;
-    }
+/// Gives the loop that takes the iterations which are left, if any may be.
+fn unroll(ir: &mut Ir, body: &Body, factor: i64) -> Option<scf::For> {
     let for_op = body.for_op;
+    if factor == 1 {
+        return Some(for_op);
+    }
     let [lower, upper, step] = for_op.bounds(ir);
     let initial = Values::from(for_op.initial(ir));
     let mut b = Builder::before(ir, for_op.0);
     let step = b.constant_int(step).expect("the step is constant");
-    let last_start = b.binary_int(arith::SUBI, upper, (factor - 1) * step);
-    let has_rounds = b.cmpi(IntPredicate::Slt, lower, last_start);
+    // A loop that all threads of a block leave together is cheaper to control.
+    let ([start, thread], slack) = match body.turns {
+        Some(turns) => (turns, step - 1),
+        None => ([lower, b.index(0)], 0),
+    };
+    let last_start = b.binary_int(arith::SUBI, upper, (factor - 1) * step + slack);
+    let has_rounds = b.cmpi(IntPredicate::Slt, start, last_start);
     if b.constant_int(has_rounds) == Some(0) {
-        return;
+        return Some(for_op);
     }
     let stride = b.index(factor * step);
     let results = b.for_loop(
-        [lower, last_start, stride],
+        [start, last_start, stride],
         &initial,
         |b, first, carried| {
+            let first = b.add(first, thread);
             let variable = |copy| b.binary_int(arith::ADDI, first, copy * step);
             let variables: Values = (0..factor).map(variable).collect();
             body.emit(b, &variables, carried)
@@ -181,12 +219,19 @@ fn unroll(ir: &mut Ir, body: &Body, factor: i64) {
     );
 
     // Masks, unlike divisions, need only the low bits of an index.
-    let end = b.binary(arith::MAXSI, upper, lower);
-    let span = b.sub(end, lower);
-    let reach = b.binary_int(arith::ADDI, span, step - 1);
-    let left = b.binary_int(arith::ANDI, reach, (factor - 1) * step);
+    let end = b.binary(arith::MAXSI, upper, start);
+    let span = b.sub(end, start);
+    let reach = b.binary_int(arith::ADDI, span, step - 1 - slack);
+    let left = match body.turns {
+        Some(_) => {
+            let in_block = b.binary_int(arith::ANDI, reach, factor * step - 1);
+            b.sub(in_block, thread)
+        }
+        None => b.binary_int(arith::ANDI, reach, (factor - 1) * step),
+    };
     if b.constant_int(left) == Some(0) {
-        return ir.replace(for_op.0, &results);
+        ir.replace(for_op.0, &results);
+        return None;
     }
     let done = b.binary_int(arith::ANDI, reach, -factor * step);
     let middle = b.add(lower, done);
@@ -195,5 +240,7 @@ fn unroll(ir: &mut Ir, body: &Body, factor: i64) {
         let variable = b.add(middle, distance);
         body.emit(b, &[variable], carried)
     });
+    let rest = ir.previous_op(for_op.0).map(scf::For);
     ir.replace(for_op.0, &results);
+    rest
 }

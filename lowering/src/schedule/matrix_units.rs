@@ -35,6 +35,7 @@ use gangplank_frontend::{Ir, Mapping, Op, Position, Result, Value};
 use self::emit::Tiling;
 use self::product::{Product, Sum};
 use super::nest::{Nest, rewrite_nests};
+use super::parameters::Parameters;
 use crate::analysis::device_code::find_in_offloads;
 use crate::pass::PassOption;
 use crate::{Anchor, Pass, PassContext};
@@ -57,7 +58,9 @@ pub static PASS: Pass = Pass {
 const LEAST_SIDE: i64 = 16;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    let Some(tiling) = context.target.ask(best_tiling) else {
+    let target = context.target;
+    let tiling = |tuned| target.ask(|it| best_tiling(it, tuned));
+    let Some(usual) = tiling(Parameters::default()) else {
         context.preserve_analyses();
         return Ok(());
     };
@@ -68,21 +71,25 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     rewrite_nests(ir, module, |ir, nest| {
         let is_first = ir.ops_before(nest.parallel.0).all(|op| is_pure(ir, op));
         match Product::of(ir, nest, reorders) {
-            Some(product) if is_first => vec![take_over(ir, nest, &product, &tiling)],
+            Some(product) if is_first => {
+                let tuned = tiling(Parameters::of(ir, nest.region));
+                let tiling = tuned.as_ref().unwrap_or(&usual);
+                vec![take_over(ir, nest, &product, tiling)]
+            }
             _ => vec![nest],
         }
     });
     Ok(())
 }
 
-fn best_tiling(target: &Target) -> Option<Tiling> {
+fn best_tiling(target: &Target, tuned: Parameters) -> Option<Tiling> {
     if target.device.class != DeviceClass::Gpu {
         return None;
     }
     let shapes = target.matrix_shapes().iter();
     let shapes = shapes.filter(|it| [it.factor, it.sum] == [ScalarType::F16, ScalarType::F32]);
     let shape = shapes.max_by_key(|shape| shape.m * shape.n * shape.k)?;
-    Tiling::choose(shape, target)
+    Tiling::choose(shape, target, tuned)
 }
 
 fn is_pure(ir: &Ir, op: Op) -> bool {

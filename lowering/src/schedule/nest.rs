@@ -258,8 +258,8 @@ impl Nest {
             && !ir.any_inside(self.parallel.0, |op| ir.kind(op) == gangplank::REPLICATE)
     }
 
-    /// Asks for blocks of so many threads along x and y, unless the program has chosen.
-    pub(super) fn set_block(self, ir: &mut Ir, threads: [i64; 2]) {
+    /// Asks for blocks of so many threads, along x and y or in all, unless the program has chosen.
+    pub(super) fn set_block<const N: usize>(self, ir: &mut Ir, threads: [i64; N]) {
         if self.is_free(ir) {
             ir.set_attr(
                 self.parallel.0,

@@ -12,7 +12,8 @@ pub struct Parameters {
     pub tile: Option<[u32; 2]>,
     /// The threads of a block along x and y. A loop with one induction variable gets their product.
     pub block: Option<[u32; 2]>,
-    /// The steps of an inner loop whose loads are issued together.
+    /// The steps of an inner loop whose loads are issued together, or the planes of a stencil that
+    /// a thread steps through.
     pub strip: Option<u32>,
 }
 
@@ -23,6 +24,7 @@ impl Parameters {
         [1, 1],
         [4, 1],
         [16, 1],
+        [32, 1],
         [1, 4],
         [4, 4],
         [4, 8],
@@ -40,7 +42,7 @@ impl Parameters {
         [64, 4],
         [32, 16],
     ];
-    pub const STRIPS: &[u32] = &[1, 8, 32, 128];
+    pub const STRIPS: &[u32] = &[1, 4, 8, 16, 32, 128];
 
     /// Has the scheduling of `module` use these parameters, each for the offload of that name.
     pub fn attach<'a>(module: &mut Module, tuned: impl IntoIterator<Item = (&'a str, Self)>) {

@@ -3,12 +3,19 @@
 //! Threads that have had no iteration need a neutral value. A combiner that we know has one. Any
 //! other is paired with a flag that says whether there is a value yet.
 
-use gangplank_frontend::dialects::{gangplank, scf};
-use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Type, Value, Values};
+use gangplank_frontend::dialects::{arith, gangplank, scf};
+use gangplank_frontend::enums::FastMath;
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, Mapping, NewOp, Op, Position, Type, Value, Values,
+};
 
 use crate::analysis::dims::Dims;
 use crate::transforms::combiner::Combiner;
 use crate::transforms::predicate::placeholder;
+
+/// On an `arith.addf`: it is the combiner of a loop's only reduction, and nothing else sees its
+/// result. It adds its second operand to the terms before that.
+pub(super) const CHAIN: &str = "gangplank.chain";
 
 pub(super) struct Reducer {
     parts: Vec<Part>,
@@ -18,17 +25,25 @@ struct Part {
     ty: Type,
     body: Block,
     known: Option<Combiner>,
+    /// Whether it is a float sum from a constant other than -0.0. The sign of a zero that is added
+    /// to that doesn't show.
+    hides_zero_sign: bool,
 }
 
 impl Reducer {
     pub(super) fn of(ir: &Ir, parallel: scf::Parallel) -> Self {
-        let part = |body| Part {
-            ty: ir.ty(ir.arguments(body)[0]),
-            body,
-            known: Combiner::of_block(ir, body),
+        let part = |(body, initial)| {
+            let known = Combiner::of_block(ir, body);
+            Part {
+                ty: ir.ty(initial),
+                body,
+                known,
+                hides_zero_sign: known == Some(Combiner::AddF) && is_not_minus_zero(ir, initial),
+            }
         };
+        let combiners = parallel.combiners(ir).into_iter();
         Self {
-            parts: parallel.combiners(ir).into_iter().map(part).collect(),
+            parts: combiners.zip(parallel.initial(ir)).map(part).collect(),
         }
     }
 
@@ -141,8 +156,58 @@ impl Reducer {
         mapping: &mut Mapping,
     ) -> Values {
         all_reduce(b, dims, tuple, |b, lhs, rhs| {
-            self.combine(b, lhs, rhs, mapping)
+            let combined = self.combine(b, lhs, rhs, mapping);
+            let mut at = 0;
+            for part in &self.parts {
+                if part.hides_zero_sign {
+                    let sum = b.defining_op(combined[at]).expect("it was just added");
+                    b.set_attr(sum, "fastmath", FastMath::NSZ);
+                }
+                at += if part.known.is_some() { 1 } else { 2 };
+            }
+            combined
         })
+    }
+
+    /// Combines the `terms` of one iteration into `tuple`. If a tile has summed its products in a
+    /// [chain](CHAIN), that starts from `tuple` instead, so that each addition has a product to be
+    /// fused with.
+    pub(super) fn accumulate(
+        &self,
+        b: &mut Builder,
+        tuple: &[Value],
+        terms: &[Value],
+        mapping: &mut Mapping,
+    ) -> Values {
+        if let ([part], &[term]) = (&self.parts[..], terms)
+            && part.known == Some(Combiner::AddF)
+            && let Some(first) = first_link(b, term)
+        {
+            let flags: FastMath = b.get(first, "fastmath").unwrap_or(FastMath::empty());
+            let sum = NewOp::new(arith::ADDF).operands(&[tuple[0], b.operand(first, 0)]);
+            let sum = sum.attr("fastmath", flags).result(part.ty);
+            let sum = b.at(Position::Before(first)).value(sum);
+            b.set_operand(first, 0, sum);
+            return terms.into();
+        }
+        let terms = self.lift(b, terms);
+        self.combine(b, tuple, &terms, mapping)
+    }
+}
+
+/// The start of the [chain](CHAIN) that ends in `sum`.
+fn first_link(ir: &Ir, sum: Value) -> Option<Op> {
+    let link = |value| {
+        let op = ir.defined_by(value, arith::ADDF)?;
+        ir.attr(op, CHAIN).map(|_| op)
+    };
+    std::iter::successors(link(sum), |&op| link(ir.operand(op, 0))).last()
+}
+
+fn is_not_minus_zero(ir: &Ir, value: Value) -> bool {
+    match (ir.constant(value), ir.ty(value).as_float()) {
+        (Some(&Attr::Scalar(bits, _)), Some(format)) => bits != format.encode(-0.0),
+        _ => false,
     }
 }
 

@@ -1,6 +1,5 @@
 //! What only a software driver gets. A reader of the GPU's schedule can skip this folder.
 
-pub(super) mod rotation;
 pub mod row_cache;
 
 use crate::analysis::target::{Profile, TargetInfo};

@@ -1,7 +1,7 @@
 //! The arrays and the wide accesses that scheduling adds to a kernel.
 
 use gangplank_frontend::dialects::{gangplank, vector};
-use gangplank_frontend::{Attr, Builder, NewOp, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, NewOp, Op, Type, Value, Values};
 
 use crate::analysis::target::ACCESS_BITS;
 
@@ -17,22 +17,33 @@ pub(super) fn allocate_tile(b: &mut Builder, len: i64, element: Type, is_shared:
     tile
 }
 
-/// Loads `lanes` elements that fill 16 aligned bytes.
-pub(super) fn load_wide(b: &mut Builder, memref: Value, indices: &[Value], lanes: usize) -> Values {
+/// Loads `lanes` elements that fill 16 aligned bytes, and gives the load and those.
+pub(super) fn load_wide(
+    b: &mut Builder,
+    memref: Value,
+    indices: &[Value],
+    lanes: usize,
+) -> (Op, Values) {
     let ty = Type::vector(lanes, b.ty(memref).element());
     let load = NewOp::new(vector::LOAD)
         .operands(&[memref])
         .operands(indices);
-    let whole = b.value(aligned(load).result(ty));
-    b.take_apart(whole)
+    let load = b.insert(aligned(load).result(ty));
+    let whole = b.result(load);
+    (load, b.take_apart(whole))
 }
 
 /// Stores `values` that fill 16 aligned bytes.
-pub(super) fn store_wide(b: &mut Builder, values: &[Value], memref: Value, indices: &[Value]) {
+pub(super) fn store_wide(
+    b: &mut Builder,
+    values: &[Value],
+    memref: Value,
+    indices: &[Value],
+) -> Op {
     let ty = Type::vector(values.len(), b.ty(memref).element());
     let whole = b.put_together(values, ty);
     let store = NewOp::new(vector::STORE).operands(&[whole, memref]);
-    b.insert(aligned(store.operands(indices)));
+    b.insert(aligned(store.operands(indices)))
 }
 
 fn aligned(access: NewOp) -> NewOp {

@@ -13,7 +13,7 @@
 //! scf.if %is_aligned {
 //!   scf.parallel (%i) = (%c0) to (%c1024) step (%c4) {
 //!     %four = vector.from_elements %x, %x, %x, %x : vector<4xf32>
-//!     vector.store %four, %a[%i] {alignment = 16 : i64} ...
+//!     vector.store %four, %a[%i] {alignment = 16 : i64, ...
 //!   }
 //! }
 //! scf.if %is_not_aligned {
@@ -27,7 +27,8 @@
 //! of a tile are [jammed](jam) into one body, short and contiguous inner loops are
 //! [unrolled](unroll), and the accesses that then coincide or adjoin are [merged](merge). A nest
 //! has up to three versions: a *wide* one for aligned buffers, one with scalar accesses for any
-//! others, and the original for what those leave. `Tiler::versions` has the steps.
+//! others, and the original for what those leave. On a GPU, some nests have a fourth for
+//! *large* launches, whose threads take more. `Tiler::versions` has the steps.
 //!
 //! On a GPU, two kinds of nest first get versions in which the threads of a block work together. A
 //! product is [staged](stage) through workgroup memory, and a row that is read several times stays
@@ -39,9 +40,11 @@ mod merge;
 mod rebase;
 mod replicated;
 mod resident;
+mod rotation;
 mod shape;
 mod space;
 mod span;
+mod spread;
 mod stage;
 mod summary;
 mod tail;
@@ -134,7 +137,8 @@ impl Tiler<'_> {
     /// The loops that take the place of `nest`. Together they run each iteration once:
     ///
     /// ```text
-    /// if aligned and large enough       the wide version, over whole granules
+    /// if aligned and very large         the large version, for some nests on a GPU
+    /// else if aligned and large enough  the wide version, over whole granules
     /// else if large enough for a tile   the scalar version
     /// whatever those two leave          the original
     /// ```
@@ -150,10 +154,16 @@ impl Tiler<'_> {
             _ => return vec![nest],
         };
 
-        // Tile two copies of the original.
+        // Tile copies of the original.
         let summary = self.rebased(ir, nest, &summary).unwrap_or(summary);
         let axes = self.preferences.shape(&summary, false);
-        let wide = self.wide_version(ir, nest, &summary);
+        let wide_axes = self.preferences.shape(&summary, true);
+        let large = self.large_version(ir, &mut nest, &summary, &wide_axes);
+        if !nest.can_run(ir) {
+            return large.into_iter().chain([nest]).collect();
+        }
+        let when_worthwhile = self.when_worthwhile(ir, nest, &wide_axes);
+        let wide = self.wide_version(ir, nest, &summary, wide_axes, when_worthwhile);
         let scalar = self.scalar_version(ir, nest, &axes, wide.as_ref());
 
         // Leave the original only what they don't do.
@@ -170,7 +180,7 @@ impl Tiler<'_> {
 
         let copies = wide.into_iter().chain(scalar);
         let copies = copies.map(|version| version.nest.only_if(ir, version.when));
-        copies.chain([nest]).collect()
+        large.into_iter().chain(copies).chain([nest]).collect()
     }
 
     /// [Rebases](rebase) the induction variable that steps through memory, and gives the new
@@ -185,19 +195,52 @@ impl Tiler<'_> {
         }
     }
 
+    /// Takes the launches that can spare threads off `original`, and gives the version for them:
+    /// one with [spread] tiles for a short body, or one that steps through a stencil's planes.
+    fn large_version(
+        &self,
+        ir: &mut Ir,
+        original: &mut Nest,
+        summary: &AccessSummary,
+        wide_axes: &[TileAxis],
+    ) -> Option<Nest> {
+        let threads = self.preferences.profile().large_launch?;
+        if !self.has_tails() {
+            return None;
+        }
+        let axes = spread::shape(&self.preferences, summary, wide_axes)
+            .or_else(|| self.preferences.through_planes(summary, wide_axes))?;
+        let mut conditions = Values::new();
+        let is_tuned = self.preferences.tuned.tile.is_some();
+        if axes[0].is_spread {
+            conditions.push(spread::when_suited(ir, *original, axes[0], is_tuned)?);
+        }
+        if !is_tuned {
+            let fewest = threads * axes.iter().map(|axis| axis.factor).product::<i64>();
+            let iterations = original.iterations(ir, original.parallel)?;
+            conditions.push(
+                original
+                    .host(ir)
+                    .cmpi_int(IntPredicate::Sge, iterations, fewest),
+            );
+        }
+        let when_worthwhile = original.host(ir).all(conditions);
+        let version = self.wide_version(ir, *original, summary, axes, when_worthwhile)?;
+        debug_assert!(version.part.is_none(), "its tail takes what it leaves");
+        *original = original.unless(ir, version.when);
+        Some(version.nest.only_if(ir, version.when))
+    }
+
     /// The version with 128-bit accesses, if it has any.
     fn wide_version(
         &self,
         ir: &mut Ir,
         original: Nest,
         summary: &AccessSummary,
+        axes: Vec<TileAxis>,
+        when_worthwhile: Value,
     ) -> Option<Version> {
-        let axes = self.preferences.shape(summary, true);
-        if summary.lanes == 1 {
-            return None;
-        }
-        let when_worthwhile = self.when_worthwhile(ir, original, &axes);
-        if is_never(ir, when_worthwhile) {
+        if summary.lanes == 1 || is_never(ir, when_worthwhile) {
             return None;
         }
 
@@ -234,11 +277,14 @@ impl Tiler<'_> {
             return None;
         }
         let version = Version { nest, when, part };
-        let has_tail = self.preferences.profile().guards_tails && stores_lanes(self.target);
-        if has_tail && !summary.reduces {
+        if self.has_tails() && !summary.reduces {
             return Some(with_tail(ir, version, original, &spans));
         }
         Some(version)
+    }
+
+    fn has_tails(&self) -> bool {
+        self.preferences.profile().guards_tails && stores_lanes(self.target)
     }
 
     /// The version whose tiles share loads but need no alignment, for the launches that don't suit

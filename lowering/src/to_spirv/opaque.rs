@@ -47,8 +47,28 @@ pub fn tempting_operands(ir: &Ir, op: Op) -> impl Iterator<Item = usize> {
         // Once it has inlined a call, such as the one that widens an `f16`, a driver may see
         // either.
         let is_call = |source| matches!(ir.kind(source), func::CALL | spirv::FUNCTIONCALL);
-        cancels || ir.defining_op(operand).is_some_and(is_call) || any_lane(ir, operand, is_special)
+        let may_be_seen = |source| {
+            is_call(source)
+                && (matches!(ir.kind(op), arith::SUBF | arith::DIVF)
+                    || !takes_differences(ir, source))
+        };
+        cancels
+            || ir.defining_op(operand).is_some_and(may_be_seen)
+            || any_lane(ir, operand, is_special)
     })
+}
+
+/// Whether the arguments of `call` come straight from sums or differences, as in `exp(x - max)`. A
+/// driver knows those no better than we do, and so can't find the result constant.
+fn takes_differences(ir: &Ir, call: Op) -> bool {
+    let is_difference = |&argument: &Value| {
+        let kind = ir.defining_op(argument).map(|source| ir.kind(source));
+        matches!(
+            kind,
+            Some(arith::ADDF | arith::SUBF | spirv::FADD | spirv::FSUB)
+        )
+    };
+    ir.operands(call).iter().all(is_difference)
 }
 
 /// Whether `op` is a conversion that rounds, and that a driver could cancel against a later one.

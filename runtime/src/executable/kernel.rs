@@ -3,12 +3,14 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use gangplank_abi::module::{Requirement, requirements};
 use gangplank_abi::{
-    ArgumentType, DeviceClass, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word,
+    ArgumentType, Capability, DeviceClass, Expr, Input, Kernel, LOCK_WORDS, Target, Variant, Word,
 };
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
+use super::paging;
 use super::pipeline::{self, Fit};
 use super::placement::{Limits, Placement, least_common_multiple};
 use crate::device::{BufferRange, Device, Dispatch, Pipeline, Reporter, Route, StatusSlot};
@@ -255,7 +257,10 @@ impl LoadedKernel {
                     .evaluate(guard, placement, [0; 3])
                     .is_some_and(|value| value != 0)
             };
-            if code.guard.as_ref().is_none_or(holds) {
+            let has_fallback = number + 1 < self.variants.len();
+            if code.guard.as_ref().is_none_or(holds)
+                && !(has_fallback && has_paged_matrices(code, placement, launch.limits))
+            {
                 return Ok(number);
             }
         }
@@ -279,6 +284,15 @@ impl LoadedKernel {
             ),
         }))
     }
+}
+
+/// Whether matrix units would have to load or store an array that lies in pages, which they can't.
+fn has_paged_matrices(code: &Variant, placement: &Placement, limits: &Limits) -> bool {
+    let page_counts = placement.page_counts();
+    let matrices = Requirement::Capability(Capability::CooperativeMatrixKHR);
+    !page_counts.is_empty()
+        && requirements(&code.spirv).any(|need| need == matrices)
+        && paging::rewrite(&code.spirv, &page_counts, limits.page_bytes).is_err()
 }
 
 impl Launch<'_> {

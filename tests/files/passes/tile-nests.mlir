@@ -5,7 +5,7 @@
 // CHECK:      scf.if
 // CHECK-NEXT:   scf.parallel {{.*}} step (%c4
 // CHECK-NEXT:     vector.from_elements
-// CHECK-NEXT:     vector.store {{.*}} {alignment = 16 : i64}
+// CHECK-NEXT:     vector.store {{.*}} {alignment = 16 : i64, gangplank.aligned_rows = 1 : i32}
 // CHECK:      scf.if
 // CHECK-NEXT:   scf.parallel {{.*}} step (%c1
 // CHECK-NEXT:     memref.store

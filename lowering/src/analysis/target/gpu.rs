@@ -8,19 +8,21 @@ use super::profile::{ByLength, PerThread, Profile, Split, Techniques, Threads, T
 pub(super) const PROFILE: Profile = Profile {
     cooperative_block: 256,
     independent_block: 256,
-    reduction_block: Threads::Count(256),
+    // A thread's loads are then so close together that they can share an address.
+    reduction_block: Threads::Count(64),
     finishing_block: 256,
     // With 256 threads each, these fill the largest cards.
     default_grid: 1024,
     longest_whole_grid: 255,
     per_thread: PerThread::FillGrid {
-        blocks: 1024,
+        blocks: 4096,
         least: 4,
     },
     // This gives 4 KiB to each of 65,536 threads.
     scratch_bytes: 256 << 20,
     interleaves_arrays: true,
     loads_in_flight: 4,
+    wide_loads_in_flight: 16,
 
     row_split: Split {
         units: 1 << 10,
@@ -34,6 +36,8 @@ pub(super) const PROFILE: Profile = Profile {
         units: 1 << 16,
         least_work: 32,
     },
+    // The threads of so small a block mostly have the same part, and so the same loop.
+    column_block: Some(64),
     columns_for_threads: ByLength {
         known: 1024,
         unknown: 1024,
@@ -63,6 +67,7 @@ pub(super) const PROFILE: Profile = Profile {
     stages_tiles: true,
     keeps_rows: true,
     guards_tails: true,
+    large_launch: Some(132 * 256),
     loads_gaps: true,
     // 32 neighbouring threads must fill whole sectors both ways.
     transposing_block: Some([8, 32]),
@@ -71,6 +76,9 @@ pub(super) const PROFILE: Profile = Profile {
     tiled_block: None,
 
     histogram_tables: 1024,
+    defers_failures: true,
+    regroups_addresses: true,
+    shares_float_work: true,
     combines_atomics: true,
 
     software: Techniques::NONE,

@@ -26,6 +26,9 @@ pub(crate) struct Profile {
     pub interleaves_arrays: bool,
     /// The loads that `batch-loads` has a thread issue before it waits for any.
     pub loads_in_flight: i64,
+    /// The same for 128-bit loads, where there are enough of them. The thread then also spends
+    /// little on its loop and its addresses.
+    pub wide_loads_in_flight: i64,
 
     // Nests of two levels, for `balance-nests`.
     /// When inner reductions along rows are split. Their unit is a block.
@@ -34,6 +37,8 @@ pub(crate) struct Profile {
     pub column_split: Split,
     /// The same for a matrix product, which has tiles to lose by it.
     pub product_split: Split,
+    /// The threads in a block that reduces parts of columns. With `None`, tiling chooses.
+    pub column_block: Option<i64>,
     /// With so many columns, each goes to one thread.
     pub columns_for_threads: ByLength<i64>,
     /// With so many rows, each goes to one thread. With `None`, only short rows do, since
@@ -63,6 +68,9 @@ pub(crate) struct Profile {
     /// Whether a loop with 128-bit accesses takes the iterations at its edges too, where the target
     /// allows. Otherwise they are a second dispatch.
     pub guards_tails: bool,
+    /// The threads that a launch must be left with, for a version whose threads take more. With
+    /// `None`, there is no such version.
+    pub large_launch: Option<i64>,
     /// Whether a load is widened although only some of its lanes are wanted.
     pub loads_gaps: bool,
     /// The block of a transposition.
@@ -76,6 +84,13 @@ pub(crate) struct Profile {
     /// Into how many private tables `privatize-histograms` divides the iterations.
     pub histogram_tables: i64,
 
+    /// Whether `expand-bounds-checks` records the failures of several checks behind one branch.
+    pub defers_failures: bool,
+    /// Whether wide accesses are marked for `regroup-addresses`.
+    pub regroups_addresses: bool,
+    /// Whether quotients by one divisor share its reciprocal, and the many operands of a maximum
+    /// share its care for NaNs.
+    pub shares_float_work: bool,
     /// Whether `emulate-atomics` has the lanes of a subgroup sum what they add to one `f64`.
     pub combines_atomics: bool,
 

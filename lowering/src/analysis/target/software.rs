@@ -22,6 +22,7 @@ pub(super) const PROFILE: Profile = Profile {
     scratch_bytes: 32 << 20,
     interleaves_arrays: false,
     loads_in_flight: 1,
+    wide_loads_in_flight: 1,
 
     row_split: Split {
         units: 1 << 4,
@@ -36,6 +37,7 @@ pub(super) const PROFILE: Profile = Profile {
         units: 1 << 14,
         least_work: 128,
     },
+    column_block: None,
     columns_for_threads: ByLength {
         known: 64,
         unknown: 1024,
@@ -64,12 +66,16 @@ pub(super) const PROFILE: Profile = Profile {
     stages_tiles: false,
     keeps_rows: false,
     guards_tails: false,
+    large_launch: None,
     loads_gaps: false,
     transposing_block: None,
     looping_row_block: Threads::OneSubgroup,
     tiled_block: Some(Threads::OneSubgroup),
 
     histogram_tables: 1024,
+    defers_failures: false,
+    regroups_addresses: false,
+    shares_float_work: false,
     // So few threads run at once that they seldom meet.
     combines_atomics: false,
 

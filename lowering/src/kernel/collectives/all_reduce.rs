@@ -5,7 +5,7 @@
 //! in workgroup memory. Otherwise a [tree] in workgroup memory does all of it.
 
 use gangplank_frontend::dialects::{arith, gangplank, gpu};
-use gangplank_frontend::enums::{AllReduceOperation, Axis, IntPredicate, ParDim};
+use gangplank_frontend::enums::{AllReduceOperation, Axis, FastMath, IntPredicate, ParDim};
 use gangplank_frontend::{Attr, Block, Builder, Ir, Mapping, Op, Result, Type, Value, Values};
 
 use super::scratch::{Lease, barrier};
@@ -51,7 +51,10 @@ impl Kernel {
             });
         let parts = parts(b, &combiners, &values, predicate);
         let reduced = if by_subgroups {
-            self.in_batches(b, &parts, self.max_subgroups(), Self::reduce_by_subgroups)
+            let keeps_sign = !ignores_zero_signs(b, op);
+            self.in_batches(b, &parts, self.max_subgroups(), |kernel, b, batch| {
+                kernel.reduce_by_subgroups(b, batch, keeps_sign)
+            })
         } else {
             let group = self.group_along(b, &axes);
             self.reduce_in_memory(b, &group, &parts)
@@ -163,9 +166,9 @@ impl Kernel {
 
     /// Each subgroup reduces its own values, and after one barrier every subgroup reduces those
     /// outcomes.
-    fn reduce_by_subgroups(&mut self, b: &mut Builder, parts: &[Part]) -> Values {
+    fn reduce_by_subgroups(&mut self, b: &mut Builder, parts: &[Part], keeps_sign: bool) -> Values {
         let values: Values = parts.iter().map(|&(_, value)| value).collect();
-        let partial = self.reduce_each_natively(b, parts, &values);
+        let partial = self.reduce_each_natively(b, parts, &values, keeps_sign);
         let slots = self.max_subgroups();
         if slots == 1 {
             return partial;
@@ -179,7 +182,7 @@ impl Kernel {
         barrier(b);
         if self.fills_subgroups() {
             let shares = self.gather_by_lane(b, &lease, parts, lane);
-            return self.reduce_each_natively(b, parts, &shares);
+            return self.reduce_each_natively(b, parts, &shares, keeps_sign);
         }
         // A short subgroup would take the outcomes in another order than the rest, so each thread
         // takes them all.
@@ -235,13 +238,26 @@ impl Kernel {
         b.if_else(has_share, &types, share, |_| identities)
     }
 
-    fn reduce_each_natively(&self, b: &mut Builder, parts: &[Part], values: &[Value]) -> Values {
+    fn reduce_each_natively(
+        &self,
+        b: &mut Builder,
+        parts: &[Part],
+        values: &[Value],
+        keeps_sign: bool,
+    ) -> Values {
         parts
             .iter()
             .zip(values)
-            .map(|(part, &value)| native::reduce(b, self.words, part.0, value))
+            .map(|(part, &value)| native::reduce(b, self.words, part.0, value, keeps_sign))
             .collect()
     }
+}
+
+/// Whether the body of `op` sums floats, and only with `fastmath<nsz>`.
+fn ignores_zero_signs(ir: &Ir, op: Op) -> bool {
+    let sums = ir.collect(op, |inner| ir.kind(inner) == arith::ADDF);
+    let flags = |&sum: &Op| ir.get(sum, "fastmath").unwrap_or(FastMath::empty());
+    !sums.is_empty() && sums.iter().all(|sum| flags(sum).contains(FastMath::NSZ))
 }
 
 fn reduced_axes(b: &Builder, op: Op) -> Result<Vec<Axis>> {

@@ -69,8 +69,15 @@ impl Hardware {
     }
 }
 
-/// Reduces a scalar for which [`Hardware::can_reduce`] holds.
-pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: Value) -> Value {
+/// Reduces a scalar for which [`Hardware::can_reduce`] holds. Only with `keeps_sign` is a sum
+/// of negative zeros negative.
+pub(super) fn reduce(
+    b: &mut Builder,
+    words: Words,
+    combiner: Combiner,
+    value: Value,
+    keeps_sign: bool,
+) -> Value {
     let ty = b.ty(value);
     if matches!(combiner, AddF | MulF) {
         let wide = if ty == Type::F64 {
@@ -78,7 +85,7 @@ pub(super) fn reduce(b: &mut Builder, words: Words, combiner: Combiner, value: V
         } else {
             b.cast(arith::EXTF, value, Type::F32)
         };
-        let reduced = if combiner == AddF {
+        let reduced = if combiner == AddF && keeps_sign {
             float_sum(b, words, wide)
         } else {
             instruction(b, combiner, wide)

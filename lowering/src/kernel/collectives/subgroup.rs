@@ -231,7 +231,7 @@ impl Kernel {
                 .collect(),
             (None, None) => parts
                 .iter()
-                .map(|part| native::reduce(b, self.words, combiner, part.1))
+                .map(|part| native::reduce(b, self.words, combiner, part.1, true))
                 .collect(),
         };
         reassemble(b, &[value], reduced)[0]

@@ -1,7 +1,7 @@
 //! The ops that move vectors to and from memory. Plain ones stay 128 bits wide where they can.
 
 use gangplank_frontend::affine::AffineExpr;
-use gangplank_frontend::dialects::{Dialect, arith, memref, vector};
+use gangplank_frontend::dialects::{Dialect, arith, gangplank, memref, vector};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Type, Value, Values};
 
@@ -111,6 +111,9 @@ impl Unroller<'_> {
             if is_in_first_row && let Some(bytes) = alignment {
                 let bytes = bytes.min((PIECE_BITS / 8).into());
                 new = new.attr("alignment", Attr::int(bytes, Type::I64));
+            }
+            if let Some(rank) = b.attr(self.op, gangplank::ALIGNED_ROWS) {
+                new = new.attr(gangplank::ALIGNED_ROWS, rank.clone());
             }
             let op = b.insert(new.operands(&[access.base]).operands(&indices));
             for loaded in b.results(op) {

@@ -4,7 +4,7 @@
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::{Axis, IntPredicate, ParDim};
 use gangplank_frontend::layout::scalar_bytes;
-use gangplank_frontend::{Builder, Ir, Op, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -246,6 +246,12 @@ impl Geometry {
 
     fn preferred_threads(&self, ir: &Ir, loops: &[Op], target: &TargetInfo) -> i64 {
         let profile = Profile::of(target);
+        let asked = loops
+            .first()
+            .and_then(|&op| ir.attr(op, gangplank::THREADS));
+        if let Some(&[threads]) = asked.and_then(Attr::as_dense_array) {
+            return threads;
+        }
         let threads = match *loops {
             [only] if !scf::Parallel(only).reduces(ir) => profile.independent_block,
             [only] if !Dims::of(ir, only).blocks().is_empty() => profile.reduction_block.on(target),

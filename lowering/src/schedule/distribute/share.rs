@@ -210,6 +210,9 @@ impl Emitter<'_> {
             return Values::new();
         }
         let reducer = shared.reducer;
+        if level.predicate.is_none() {
+            return reducer.accumulate(b, tuple, &contributions, &mut self.mapping);
+        }
         let contributions = reducer.lift(b, &contributions);
         branch_on(b, level.predicate, tuple, |b| {
             reducer.combine(b, tuple, &contributions, &mut self.mapping)

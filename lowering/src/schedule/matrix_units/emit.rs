@@ -1,6 +1,6 @@
 //! The kernel of a product on matrix units.
 //!
-//! A block has 2 x 2 subgroups, and each of those keeps 2 x 2 accumulators. The block goes through
+//! A block has 2 x 2 subgroups, and each of those usually keeps 2 x 2 accumulators. The block goes through
 //! the depth in *strips*, which it first copies to workgroup memory.
 
 use gangplank_abi::{MatrixShape, Target};
@@ -11,13 +11,14 @@ use gangplank_frontend::{Attr, Builder, Ir, Mapping, NewOp, Op, Position, Type, 
 
 use super::product::{Factor, Product, Sizes};
 use crate::schedule::nest::Nest;
+use crate::schedule::parameters::Parameters;
 use crate::schedule::storage::allocate_tile;
 
-/// Along each side of a block's tile, and along each side of a subgroup's part of that.
+/// Along each side of a block's tile.
 const SUBGROUPS: i64 = 2;
-const ACCUMULATORS: i64 = 2;
-/// The products on the units that one accumulator takes from a strip.
-const STEPS: i64 = 2;
+/// The usual accumulators along a side and steps in a strip, and the most of either.
+const USUAL: i64 = 2;
+const MOST: i64 = 4;
 /// The elements that follow each line of a strip. Lines then start in different banks, and still
 /// at multiples of 16 bytes.
 const PADDING: i64 = 8;
@@ -27,18 +28,28 @@ pub(super) struct Tiling {
     /// The rows and columns of an accumulator.
     unit: [i64; 2],
     unit_depth: i64,
+    /// The accumulators down a subgroup's part of the tile, and across it.
+    accumulators: [i64; 2],
+    /// The products on the units that one accumulator takes from a strip.
+    steps: i64,
     threads: i64,
     /// Whether the driver may make more subgroups of those threads than there is work for.
     has_spare_subgroups: bool,
 }
 
 impl Tiling {
-    /// `None` if the target has no room for such a block.
-    pub fn choose(shape: &MatrixShape, target: &Target) -> Option<Self> {
+    /// `None` if the target has no room for such a block. A `tuned` tile of 4 x 4 stands for the
+    /// usual accumulators.
+    pub fn choose(shape: &MatrixShape, target: &Target, tuned: Parameters) -> Option<Self> {
+        let count = |tuned: u32, each: u32| i64::from(tuned / each.max(1)).clamp(1, MOST);
         let (least, greatest) = target.matrix_subgroup_sizes();
         let tiling = Self {
             unit: [shape.m.into(), shape.n.into()],
             unit_depth: shape.k.into(),
+            accumulators: tuned
+                .tile
+                .map_or([USUAL; 2], |[x, y]| [count(y, 2), count(x, 2)]),
+            steps: tuned.strip.map_or(USUAL, |strip| count(strip, shape.k)),
             threads: SUBGROUPS * SUBGROUPS * i64::from(greatest),
             has_spare_subgroups: least < greatest,
         };
@@ -61,11 +72,11 @@ impl Tiling {
 
     /// The rows of a block's tile, or its columns.
     fn side(&self, side: usize) -> i64 {
-        SUBGROUPS * ACCUMULATORS * self.unit[side]
+        SUBGROUPS * self.accumulators[side] * self.unit[side]
     }
 
     fn depth(&self) -> i64 {
-        STEPS * self.unit_depth
+        self.steps * self.unit_depth
     }
 
     fn matrix(&self, role: MatrixRole) -> Type {
@@ -175,7 +186,7 @@ impl Kernel<'_> {
         let place = b.binary_int(arith::DIVUI, self.subgroup, [SUBGROUPS, 1][side]);
         let place = b.binary_int(arith::REMUI, place, SUBGROUPS);
         let unit = self.tiling.unit[side];
-        let first = b.binary_int(arith::MULI, place, ACCUMULATORS * unit);
+        let first = b.binary_int(arith::MULI, place, self.tiling.accumulators[side] * unit);
         b.binary_int(arith::ADDI, first, number * unit)
     }
 
@@ -198,7 +209,8 @@ impl Kernel<'_> {
         let accumulator = tiling.matrix(MatrixRole::C);
         let zero = b.float(0.0, Type::F32);
         let zeros = b.op(gpu::SUBGROUP_MMA_CONSTANT_MATRIX, &[zero], accumulator);
-        let initial = [zeros; (ACCUMULATORS * ACCUMULATORS) as usize];
+        let [down, across] = tiling.accumulators;
+        let initial = vec![zeros; (down * across) as usize];
         let [lower, upper, _] = self.product.sum.bounds(b).map(|it| self.mapping.get(it));
         let step = b.index(tiling.depth());
         b.for_loop([lower, upper, step], &initial, |b, start, sums| {
@@ -212,7 +224,7 @@ impl Kernel<'_> {
             }
             b.statement(gpu::BARRIER, &[]);
             let mut sums = Values::from(sums);
-            for step in 0..STEPS {
+            for step in 0..tiling.steps {
                 let [left, right] = [0, 1].map(|side| self.operands(b, side, &strips[side], step));
                 for (number, sum) in sums.iter_mut().enumerate() {
                     let operands = [
@@ -302,21 +314,22 @@ impl Kernel<'_> {
             }
             b.value(load.result(ty))
         };
-        (0..ACCUMULATORS).map(load).collect()
+        (0..self.tiling.accumulators[side]).map(load).collect()
     }
 
     /// Hands each sum to a thread, which runs the rest of its iteration.
     fn finish(&self, b: &mut Builder, sums: &[Value]) {
         let [height, width] = [0, 1].map(|side| self.tiling.side(side));
         let tile = allocate_tile(b, height * width, Type::F32, true);
+        let [_, across] = self.tiling.accumulators;
         let mut has_work = b.bool(true);
         if self.tiling.has_spare_subgroups {
             has_work = b.cmpi_int(IntPredicate::Ult, self.subgroup, SUBGROUPS * SUBGROUPS);
         }
         b.when(has_work, |b| {
             for (number, &sum) in (0..).zip(sums) {
-                let row = self.origin(b, 0, number / ACCUMULATORS);
-                let column = self.origin(b, 1, number % ACCUMULATORS);
+                let row = self.origin(b, 0, number / across);
+                let column = self.origin(b, 1, number % across);
                 let skipped = b.binary_int(arith::MULI, row, width);
                 let index = b.add(skipped, column);
                 let store =

@@ -8,16 +8,24 @@
 //! ```
 
 use gangplank_frontend::dialects::{arith, scf};
-use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::enums::{FastMath, IntPredicate};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Block, Builder, Ir, Mapping, NewOp, Op, Type, Value, Values};
+use gangplank_frontend::{
+    Attr, Block, Builder, Ir, Mapping, NewOp, Op, OpKind, Type, Value, Values,
+};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
+use super::rotation;
 use super::span::Span;
+use super::spread;
 use super::summary::control_of;
 use crate::analysis::dependents::varying_with;
-use crate::schedule::software::rotation;
+use crate::schedule::reducer::CHAIN;
+use crate::transforms::combiner::Combiner;
+
+/// The products that a tile sums one after another, so that each addition can be fused.
+const LONGEST_CHAIN: usize = 4;
 
 /// One place along an axis of a tile.
 #[derive(Clone)]
@@ -57,10 +65,12 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
     let mut all_steps = Vec::new();
     for span in in_lockstep {
         let position = span.axis.position;
-        all_steps.push((
-            Values::from_elem(old[position], 1),
-            steps(&mut b, span, new[position]),
-        ));
+        let steps = if span.axis.is_spread {
+            spread::steps(&mut b, span, new[position])
+        } else {
+            steps(&mut b, span, new[position])
+        };
+        all_steps.push((Values::from_elem(old[position], 1), steps));
     }
     let mut jam = Jam::new(&mut b, parallel, &shared, &all_steps);
     match spans.iter().find(|span| span.axis.rotates) {
@@ -109,6 +119,14 @@ fn steps(b: &mut Builder, &Span { axis, start, end }: &Span, first: Value) -> Ve
         }
     }
     steps
+}
+
+/// Whether an op of this `kind` gives `value`, and may become part of a multiply-add.
+fn may_fuse(ir: &Ir, value: Value, kind: OpKind) -> bool {
+    let flags = ir
+        .defined_by(value, kind)
+        .and_then(|op| ir.get(op, "fastmath"));
+    flags.is_some_and(|flags: FastMath| flags.contains(FastMath::CONTRACT))
 }
 
 /// The axes of the tile along which a value differs, a bit for each.
@@ -346,8 +364,25 @@ impl Jam {
         let terminator = b.terminator(b.body(parallel.0));
         let mut combined = Values::new();
         let terms = Values::from(b.operands(terminator));
+        let is_alone = terms.len() == 1;
         for (term, combiner) in terms.into_iter().zip(parallel.combiners(b)) {
             let mut values: Values = self.copies.iter().map(|copy| copy.get(term)).collect();
+            if is_alone
+                && values.len() <= LONGEST_CHAIN
+                && Combiner::of_block(b, combiner) == Some(Combiner::AddF)
+                && may_fuse(b, term, arith::MULF)
+                && may_fuse(b, b.yielded(combiner)[0], arith::ADDF)
+            {
+                let add = |sum, more| {
+                    let link = NewOp::new(arith::ADDF).operands(&[sum, more]);
+                    let link = link
+                        .attr("fastmath", FastMath::CONTRACT)
+                        .attr(CHAIN, Attr::Unit);
+                    b.value(link.result(b.ty(sum)))
+                };
+                combined.extend(values.into_iter().reduce(add));
+                continue;
+            }
             // The values are combined pairwise, so that the steps don't all wait for each other.
             for half in (0..values.len().ilog2()).rev().map(|level| 1 << level) {
                 for at in 0..half {

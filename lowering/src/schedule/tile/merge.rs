@@ -94,6 +94,7 @@ pub(super) fn merge(ir: &mut Ir, nest: Nest, widening: Option<Widening>) -> Assu
         addresses: Addresses::inside(nest.parallel.0),
         assumed: Assumptions::default(),
         wide: Vec::new(),
+        notes_rows: widening.is_some_and(|it| Profile::of(it.target).regroups_addresses),
     };
     let mut blocks = vec![ir.body(nest.parallel.0)];
     ir.walk(nest.parallel.0, &mut |op| {
@@ -124,6 +125,8 @@ struct Merger {
     assumed: Assumptions,
     /// Where the wide accesses so far start.
     wide: Vec<Address>,
+    /// Whether `regroup-addresses` wants to be told what the host checks.
+    notes_rows: bool,
 }
 
 impl Merger {
@@ -268,7 +271,11 @@ impl Merger {
         for event in stretch.iter_mut().filter(|event| is_member(event)) {
             event.op = None;
         }
-        fuse(ir, members, anchor);
+        let wide = fuse(ir, members, anchor);
+        if self.notes_rows {
+            let rank = Attr::int(first.offsets.len() as i64, Type::I32);
+            ir.set_attr(wide, gangplank::ALIGNED_ROWS, rank);
+        }
         Some(())
     }
 
@@ -308,8 +315,8 @@ impl Merger {
 }
 
 /// Replaces `members`, which are in the order of their lanes, by one access where `anchor`, one of
-/// them, is.
-fn fuse(ir: &mut Ir, members: &[Option<Op>], anchor: Op) {
+/// them, is. Gives that access.
+fn fuse(ir: &mut Ir, members: &[Option<Op>], anchor: Op) -> Op {
     let mut b = Builder::before(ir, anchor);
     let access = memref::Access(anchor);
     let mut indices = Values::from(access.indices(&b));
@@ -320,19 +327,21 @@ fn fuse(ir: &mut Ir, members: &[Option<Op>], anchor: Op) {
     let memref = access.memref(&b);
     let memref = with_unit_stride(&mut b, memref);
     if b.kind(anchor) == memref::LOAD {
-        let parts = load_wide(&mut b, memref, &indices, members.len());
-        for (member, part) in members.iter().zip(parts) {
+        let (load, parts) = load_wide(&mut b, memref, &indices, members.len());
+        for (member, &part) in members.iter().zip(&parts) {
             if let Some(member) = *member {
                 b.replace(member, &[part]);
             }
         }
+        load
     } else {
         let stored = |&member| memref::Access(member).stored(&b);
         let parts: Values = members.iter().flatten().filter_map(stored).collect();
-        store_wide(&mut b, &parts, memref, &indices);
+        let store = store_wide(&mut b, &parts, memref, &indices);
         for &member in members.iter().flatten() {
             b.erase(member);
         }
+        store
     }
 }
 

@@ -43,6 +43,9 @@ use crate::transforms::predicate::select_each;
 const FEW_ELEMENTS: i64 = 4;
 const MANY_ELEMENTS: i64 = 16;
 const SHORT_ROW: i64 = 512;
+/// The granules of a thread in a row that divides among whole subgroups. It has registers for more,
+/// since it needs none for the row's end.
+const EVEN_ROUNDS: i64 = 8;
 /// The threads of a block come in multiples of this.
 const SUBGROUP: i64 = 32;
 /// The most ops in the code of a thread.
@@ -68,43 +71,79 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
         None => vec![(FEW_ELEMENTS, SHORT_ROW), (MANY_ELEMENTS, i64::MAX)],
     };
     let mut versions = Vec::new();
-    for granule in IndexSet::<i64>::from([summary.lanes, 1]) {
-        // A row of known length is seldom misaligned, and can then do without.
-        if is_static && !versions.is_empty() {
-            break;
+    let mut add_version = |ir: &mut Ir, space: &Space, share: Share, when_suited: Value| {
+        let mut b = nest.host(ir);
+        let is_filled = b.cmpi_int(IntPredicate::Sgt, length, 0);
+        let fits = b.cmpi_int(IntPredicate::Sle, space.count, share.rounds * most_threads);
+        let when_wanted = b.all([is_filled, fits, when_suited, when_apart, space.when_whole]);
+        if !nest.only_if(ir, when_wanted).can_run(ir) {
+            return false;
         }
-        let space = row.space(ir, granule);
-        // Where only the launch knows the length, ragged rows make do with the last tier.
-        let skipped = if versions.is_empty() {
-            0
-        } else {
-            tiers.len() - 1
+        let version = nest.with_loop(row.emit(ir, space, share, most_threads));
+        // Merging compares subscripts by the values that they are made of.
+        cse::run_on(ir, version.parallel.0);
+        let widening = (space.granule > 1).then(|| Widening::by_runs(preferences.target));
+        let when_right = merge::merge(ir, version, widening).finish(ir, version);
+        let when = nest.host(ir).and(when_wanted, when_right);
+        versions.push(version.only_if(ir, when));
+        *nest = nest.unless(ir, when);
+        true
+    };
+
+    let affordable = MAX_SIZE / summary.size.max(1);
+    let most = preferences
+        .tuned
+        .tile
+        .map_or(affordable, |[elements, _]| affordable.min(elements.into()));
+    if summary.lanes > 1 && most >= EVEN_ROUNDS * summary.lanes {
+        let space = row.space(ir, summary.lanes);
+        let mut b = row.nest.host(ir);
+        // One subgroup of 32 would leave half of a wider one idle.
+        let is_long = b.cmpi_int(IntPredicate::Sgt, space.count, EVEN_ROUNDS * SUBGROUP);
+        let divides = row
+            .nest
+            .is_multiple(ir, space.count, EVEN_ROUNDS * SUBGROUP);
+        let when_suited = row.nest.host(ir).and(is_long, divides);
+        let share = Share {
+            rounds: EVEN_ROUNDS,
+            is_even: true,
         };
-        for &(elements, longest) in &tiers[skipped..] {
-            let affordable = (MAX_SIZE / summary.size.max(1)).min(elements);
-            let rounds = (affordable / granule).max(1);
-            let longest = longest.min(rounds * granule * most_threads);
-            let mut b = nest.host(ir);
-            let is_filled = b.cmpi_int(IntPredicate::Sgt, length, 0);
-            let fits = b.cmpi_int(IntPredicate::Sle, length, longest);
-            let when_wanted = b.all([is_filled, fits, when_apart, space.when_whole]);
-            if !nest.only_if(ir, when_wanted).can_run(ir) {
-                continue;
-            }
-            let version = nest.with_loop(row.emit(ir, &space, rounds, most_threads));
-            // Merging compares subscripts by the values that they are made of.
-            cse::run_on(ir, version.parallel.0);
-            let widening = (granule > 1).then(|| Widening::by_runs(preferences.target));
-            let when_right = merge::merge(ir, version, widening).finish(ir, version);
-            let when = nest.host(ir).and(when_wanted, when_right);
-            versions.push(version.only_if(ir, when));
-            *nest = nest.unless(ir, when);
-            if is_static {
-                break;
+        // A row of known length is seldom misaligned, and can then do without other versions.
+        if add_version(ir, &space, share, when_suited) && is_static {
+            return versions;
+        }
+    }
+    // Where only the launch knows the length, ragged rows make do with the last tier.
+    let mut wanted = &tiers[..];
+    for granule in IndexSet::<i64>::from([summary.lanes, 1]) {
+        let space = row.space(ir, granule);
+        for &(elements, longest) in wanted {
+            let share = Share {
+                rounds: (affordable.min(elements) / granule).max(1),
+                is_even: false,
+            };
+            let when_suited = row
+                .nest
+                .host(ir)
+                .cmpi_int(IntPredicate::Sle, length, longest);
+            if add_version(ir, &space, share, when_suited) {
+                if is_static {
+                    return versions;
+                }
+                wanted = &tiers[tiers.len() - 1..];
             }
         }
     }
     versions
+}
+
+/// What each thread has of a row.
+#[derive(Clone, Copy)]
+struct Share {
+    /// The most granules.
+    rounds: i64,
+    /// Whether all threads have so many, and make whole subgroups.
+    is_even: bool,
 }
 
 /// A nest in which threads pass nothing to each other through memory.
@@ -221,8 +260,9 @@ impl Row {
         Space::new(ir, self.nest, &loops, granule)
     }
 
-    /// Builds, just before the original, the nest in which a thread has up to `rounds` granules.
-    fn emit(&self, ir: &mut Ir, space: &Space, rounds: i64, most_threads: i64) -> scf::Parallel {
+    /// Builds, just before the original, the nest in which a thread has this `share`.
+    fn emit(&self, ir: &mut Ir, space: &Space, share: Share, most_threads: i64) -> scf::Parallel {
+        let Share { rounds, is_even } = share;
         let old = self.nest.parallel;
         let mut host = self.nest.host(ir);
         let subgroups = host.binary_int(arith::CEILDIVSI, space.count, rounds * SUBGROUP);
@@ -247,10 +287,15 @@ impl Row {
         );
         let chosen = known.is_none().then_some(threads);
         replicate(&mut b, over_rows, &[ParDim::ThreadX], chosen, |b, ids| {
+            let steps = if is_even {
+                even_steps(b, space, ids[0], rounds)
+            } else {
+                steps(b, space, ids[0], threads, rounds)
+            };
             let mut thread = Thread {
                 row: self,
                 mapping,
-                steps: steps(b, space, ids[0], threads, rounds),
+                steps,
                 granule: space.granule as usize,
                 held: FxHashMap::default(),
             };
@@ -300,6 +345,27 @@ fn steps(b: &mut Builder, space: &Space, id: Value, threads: Value, rounds: i64)
             let lane = b.index(lane);
             let values = space.point(b, number, lane);
             steps.push(Step { values, owned });
+        }
+    }
+    steps
+}
+
+/// The same where each subgroup has a whole stretch of the row, so that a thread's elements are
+/// constant distances apart.
+fn even_steps(b: &mut Builder, space: &Space, id: Value, rounds: i64) -> Vec<Step> {
+    let subgroup = b.binary_int(arith::DIVUI, id, SUBGROUP);
+    let skipped = b.binary_int(arith::MULI, subgroup, (rounds - 1) * SUBGROUP);
+    let first = b.add(id, skipped);
+    let mut steps = Vec::new();
+    for round in 0..rounds {
+        let number = b.binary_int(arith::ADDI, first, round * SUBGROUP);
+        for lane in 0..space.granule {
+            let lane = b.index(lane);
+            let values = space.point(b, number, lane);
+            steps.push(Step {
+                values,
+                owned: None,
+            });
         }
     }
     steps

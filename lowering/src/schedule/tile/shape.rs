@@ -10,6 +10,9 @@ const MAX_SIZE: i64 = 4096;
 const FEWEST_TILES: i64 = 16;
 /// The loads of a five-point stencil.
 const SMALL_FOOTPRINT: usize = 5;
+/// The planes that a GPU's thread steps through, and the most ops of a body for which it does.
+const PLANES: i64 = 16;
+const MAX_ROTATING_SIZE: i64 = 100;
 
 /// How a tile extends along the induction variable at `position`.
 #[derive(Clone, Copy)]
@@ -23,6 +26,8 @@ pub(super) struct TileAxis {
     /// Whether the iterations run one after another, with register rotation, instead of in
     /// lockstep.
     pub(super) rotates: bool,
+    /// Whether its granules are [spread](super::spread) apart.
+    pub(super) is_spread: bool,
 }
 
 impl TileAxis {
@@ -33,12 +38,13 @@ impl TileAxis {
             granule,
             phase: 0,
             rotates: false,
+            is_spread: false,
         }
     }
 }
 
 /// The iterations that run in lockstep.
-fn copies(axes: &[TileAxis]) -> i64 {
+pub(super) fn copies(axes: &[TileAxis]) -> i64 {
     axes.iter()
         .filter(|axis| !axis.rotates)
         .map(|axis| axis.factor)
@@ -107,6 +113,36 @@ impl Preferences<'_> {
         }
         axes.retain(|axis| axis.factor > 1);
         axes
+    }
+
+    /// The wide `axes` of a short stencil in three dimensions, for a thread that steps through the
+    /// planes with register rotation. A tile can't be deep, since its footprint needs registers.
+    pub(super) fn through_planes(
+        &self,
+        summary: &AccessSummary,
+        axes: &[TileAxis],
+    ) -> Option<Vec<TileAxis>> {
+        let [_, _, slowest] = &summary.variables[..] else {
+            return None;
+        };
+        let suits = !summary.has_loops
+            && !summary.reduces
+            && summary.size <= MAX_ROTATING_SIZE
+            && slowest.can_jam
+            && slowest.reuse == Reuse::Footprint;
+        if !suits {
+            return None;
+        }
+        let planes = TileAxis {
+            rotates: true,
+            ..TileAxis::new(
+                slowest.position,
+                self.tuned.strip.map_or(PLANES, i64::from),
+                1,
+            )
+        };
+        let others = axes.iter().filter(|axis| axis.position != slowest.position);
+        Some(others.copied().chain([planes]).collect())
     }
 
     /// The iterations without which a tile of these axes isn't worth its code.

@@ -15,6 +15,7 @@ use gangplank_frontend::{Builder, Ir, Value};
 
 use super::rebase::substitute;
 use super::shape::TileAxis;
+use super::spread;
 use crate::schedule::host;
 use crate::schedule::nest::Nest;
 
@@ -41,6 +42,11 @@ impl Span {
             start = round_down(start, axis.phase + axis.granule - 1);
             end = round_down(end, axis.phase);
             end = b.binary(arith::MAXSI, end, start);
+            if axis.is_spread {
+                let count = b.sub(end, start);
+                let in_chunks = b.binary_int(arith::ANDI, count, -spread::chunk(axis));
+                end = b.add(start, in_chunks);
+            }
         }
         Self { axis, start, end }
     }
@@ -63,7 +69,14 @@ impl Span {
             let rest = b.binary_int(arith::ANDI, shifted, self.axis.granule - 1);
             b.cmpi_int(IntPredicate::Eq, rest, 0)
         });
-        b.all(on_grid)
+        let is_on_grid = b.all(on_grid);
+        if !self.axis.is_spread {
+            return is_on_grid;
+        }
+        let trips = b.sub(upper, lower);
+        let in_chunks = b.sub(self.end, self.start);
+        let fills_chunks = b.cmpi(IntPredicate::Eq, trips, in_chunks);
+        b.and(is_on_grid, fills_chunks)
     }
 
     /// Has `nest` run only the peeled iterations, in the launches where `condition` holds.

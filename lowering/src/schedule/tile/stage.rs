@@ -7,11 +7,11 @@
 //! neighbouring threads reading neighbouring addresses.
 //!
 //! ```text
-//! ahead = load strip 0
+//! copy strip 0 to workgroup memory;  barrier
 //! for each strip {
-//!   barrier;  store ahead to workgroup memory;  barrier
 //!   ahead = load the next strip                  // these loads overlap the arithmetic below
 //!   for each step of the strip { update the thread's tile of results from workgroup memory }
+//!   barrier;  store ahead to workgroup memory;  barrier
 //! }
 //! ```
 //!
@@ -77,13 +77,16 @@ pub(super) fn stage(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences) -> 
 }
 
 fn when_long_enough(ir: &mut Ir, nest: Nest, contraction: &Contraction) -> Value {
+    // The first strip is loaded without asking.
+    let fewest = if contraction.is_product() {
+        1
+    } else {
+        SHORTEST_ROW
+    };
     let mut conditions = Values::new();
-    if !contraction.is_product() {
-        for reduction in &contraction.reductions {
-            let steps = reduction.space(ir, nest, 1).count;
-            let mut b = nest.host(ir);
-            conditions.push(b.cmpi_int(IntPredicate::Sge, steps, SHORTEST_ROW));
-        }
+    for reduction in &contraction.reductions {
+        let steps = reduction.space(ir, nest, 1).count;
+        conditions.push(nest.host(ir).cmpi_int(IntPredicate::Sge, steps, fewest));
     }
     nest.host(ir).all(conditions)
 }

@@ -149,13 +149,17 @@ impl Converter<'_> {
             in_block,
             stored,
             counts_components,
+            is_shifted: false,
             index: indices.first().copied(),
         }
     }
 
     fn accessed(&self, ir: &Ir, op: Op) -> Place {
         let access = memref::Access(op);
-        self.place(ir, access.memref(ir), access.indices(ir))
+        Place {
+            is_shifted: ir.attr(op, gangplank::SHIFTED).is_some(),
+            ..self.place(ir, access.memref(ir), access.indices(ir))
+        }
     }
 
     /// A pointer to the first element that `op` accesses, in an array of scalars.
@@ -313,6 +317,15 @@ fn whole_vectors_on(ir: &Ir, index: Value, lanes: u32) -> Option<(Value, i32)> {
     (term % lanes == 0 && term.unsigned_abs() < 1 << 20).then_some((base, term / lanes))
 }
 
+/// What `index` is a left shift of, if it is one by so many `bits`.
+fn shifted_by(ir: &Ir, index: Value, bits: u32) -> Option<Value> {
+    let &[number, amount] = ir.operands(ir.defined_by(index, spirv::SHIFTLEFTLOGICAL)?) else {
+        return None;
+    };
+    let amount = ir.attr(ir.defined_by(amount, spirv::CONSTANT)?, "value")?;
+    (amount.as_int() == Some(bits.into())).then_some(number)
+}
+
 fn is_access(kind: OpKind) -> bool {
     matches!(
         kind,
@@ -356,6 +369,8 @@ struct Place {
     stored: Type,
     /// Whether the index counts components of `stored`.
     counts_components: bool,
+    /// Whether `regroup-addresses` has made the index by shifting the number of a vector.
+    is_shifted: bool,
     /// `None` at rank 0.
     index: Option<Value>,
 }
@@ -400,6 +415,13 @@ impl Place {
             index = b.spirv_binary_word(spirv::SHIFTRIGHTLOGICAL, index, 1);
         }
         let lanes = self.stored.spirv_lanes();
+        if self.is_shifted
+            && ty == self.stored
+            && let Some(number) = shifted_by(b, index, lanes.ilog2())
+        {
+            path.push(number);
+            return b.spirv_access(self.base, &path, ty);
+        }
         // Neighbouring accesses share the shift, and a driver finds their offsets.
         let (index, vectors) = whole_vectors_on(b, index, lanes).unwrap_or((index, 0));
         let first = b.spirv_binary_word(spirv::SHIFTRIGHTARITHMETIC, index, lanes.ilog2());

@@ -174,8 +174,7 @@ impl<'a> Strip<'a> {
 
     pub(super) fn loaded_types(&self, ir: &Ir) -> Vec<Type> {
         let elements = self.pieces.iter().map(Vec::len).sum();
-        let types = self.operand.loaded.iter().map(|&it| stored_type(ir.ty(it)));
-        types.collect::<Vec<_>>().repeat(elements)
+        ir.types(&self.operand.loaded).repeat(elements)
     }
 
     /// Loads what the thread's elements are made from. The arithmetic on that is left to
@@ -187,9 +186,7 @@ impl<'a> Strip<'a> {
             for &op in &self.operand.slice {
                 b.copy(op, &mut mapping);
             }
-            for &value in &self.operand.loaded {
-                loaded.push(to_stored(b, mapping.get(value)));
-            }
+            loaded.extend(mapping.get_all(&self.operand.loaded));
         }
         loaded
     }
@@ -205,9 +202,7 @@ impl<'a> Strip<'a> {
             let mut values = Values::new();
             for element in piece {
                 let mut mapping = self.variables(b, element, first);
-                let types = b.types(&self.operand.loaded);
-                let restore = |(ty, word)| from_stored(b, word, ty);
-                let own: Values = types.into_iter().zip(&mut *loaded).map(restore).collect();
+                let own: Values = loaded.take(self.operand.loaded.len()).collect();
                 for &op in &self.operand.slice {
                     // The copies of the loads go unused, and are then removed.
                     b.copy(op, &mut mapping);
@@ -277,7 +272,7 @@ impl<'a> Strip<'a> {
             if width == 1 {
                 values.push(b.load(self.memory, &[index]));
             } else {
-                values.extend(load_wide(b, self.memory, &[index], width as usize));
+                values.extend(load_wide(b, self.memory, &[index], width as usize).1);
             }
         }
         values
@@ -319,8 +314,7 @@ impl Number {
     }
 }
 
-/// A narrow value takes a whole word. Storing part of one would need atomics, and packing registers
-/// would wait for the loads.
+/// A narrow value takes a whole word. Storing part of one would need atomics.
 fn stored_type(ty: Type) -> Type {
     if ty.bits() < Some(32) { Type::I32 } else { ty }
 }

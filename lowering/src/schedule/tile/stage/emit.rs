@@ -166,35 +166,38 @@ impl Thread<'_> {
         let operands = reduction.operands.iter();
         let strips: Vec<Strip> = operands.map(|it| Strip::new(b, self, it, steps)).collect();
         let types: Vec<_> = strips.iter().flat_map(|it| it.loaded_types(b)).collect();
-        // The branch also keeps a driver from sinking the loads to their use, after the arithmetic.
-        let load = |b: &mut Builder, first| {
-            let exists = b.cmpi(IntPredicate::Slt, first, steps.count);
-            let load = |b: &mut Builder| strips.iter().flat_map(|it| it.load(b, first)).collect();
-            let nothing = |b: &mut Builder| types.iter().map(|&ty| placeholder(b, ty)).collect();
-            b.if_else(exists, &types, load, nothing)
+        let load = |b: &mut Builder, first| -> Values {
+            strips.iter().flat_map(|it| it.load(b, first)).collect()
+        };
+        // One barrier waits for the readers of the last strip, and one for the copy.
+        let store = |b: &mut Builder, first, loaded: Values| {
+            b.statement(gpu::BARRIER, &[]);
+            let mut loaded = loaded.into_iter();
+            for strip in &strips {
+                strip.store(b, first, &mut loaded);
+            }
+            b.statement(gpu::BARRIER, &[]);
         };
         let zero = b.index(0);
-        let mut initial = load(b, zero);
-        let loaded = initial.len();
+        let loaded = load(b, zero);
+        store(b, zero, loaded);
+
         let results: Values = b.results(outermost.0).collect();
         let variance = jam.variance(results.iter().copied());
-        initial.extend(jam.spread(outermost.initial(b), variance));
-
+        let initial = jam.spread(outermost.initial(b), variance);
         let granules = b.index(self.plan.tier.strip / steps.granule);
+        // What is loaded ahead is stored in the same round. If the loop carried it, a driver might
+        // move it to other registers, and for that wait until it has arrived.
         let last = b.for_loop(
             [zero, steps.count, granules],
             &initial,
-            |b, first, carried| {
-                let (ahead, so_far) = carried.split_at(loaded);
-                // One barrier waits for the readers of the last strip, and one for the copy.
-                b.statement(gpu::BARRIER, &[]);
-                let mut ahead = ahead.iter().copied();
-                for strip in &strips {
-                    strip.store(b, first, &mut ahead);
-                }
-                b.statement(gpu::BARRIER, &[]);
+            |b, first, so_far| {
                 let next = b.add(first, granules);
-                let mut carried = load(b, next);
+                // The branch also keeps a driver from sinking the loads to their use.
+                let exists = b.cmpi(IntPredicate::Slt, next, steps.count);
+                let nothing =
+                    |b: &mut Builder| types.iter().map(|&ty| placeholder(b, ty)).collect();
+                let ahead = b.if_else(exists, &types, |b| load(b, next), nothing);
                 let mut stepper = Stepper {
                     jam,
                     reduction,
@@ -202,11 +205,12 @@ impl Thread<'_> {
                     strips: &strips,
                     first,
                 };
-                carried.extend(self.take_strip(b, &mut stepper, so_far));
-                carried
+                let sums = self.take_strip(b, &mut stepper, so_far);
+                store(b, next, ahead);
+                sums
             },
         );
-        jam.bind(&results, &last[loaded..], variance);
+        jam.bind(&results, &last, variance);
     }
 
     /// Takes the steps of one strip: several at a time, and then any that are left.

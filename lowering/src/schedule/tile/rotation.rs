@@ -18,7 +18,7 @@ use crate::analysis::subscripts::{Address, Addresses};
 use crate::schedule::promote::carry_more;
 
 /// `for_op` is an `scf.for` inside `nest` that runs at least once, with a step of 1.
-pub(in crate::schedule) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
+pub(super) fn rotate_loads(ir: &mut Ir, nest: Op, for_op: Op) {
     let body = ir.body(for_op);
     let mut addresses = Addresses::inside(nest);
     let variable = scf::For(for_op).induction_variable(ir);
