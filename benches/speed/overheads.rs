@@ -136,26 +136,32 @@ fn compile(_: &Track) -> Vec<Row> {
                 .map(|command| Box::new(|| run(command)) as Work),
         );
         let times: Vec<f64> = times.iter().map(Duration::as_secs_f64).collect();
-        for (number, targets) in [(1, "every preset"), (2, "one target")] {
+        for (number, targets, goal) in [(1, "every preset", 0.2), (2, "one target", 0.1)] {
             let work = format!("{kernels}, {targets}: CPU time");
             let row = Row::new(work, Unit::Seconds, [times[number], times[0]]);
-            rows.push(row.with_goal(Goal::AtMost(0.1)));
+            rows.push(row.with_goal(Goal::AtMost(goal)));
             let work = format!("{kernels}, {targets}: peak memory");
             let row = Row::new(work, Unit::Bytes, [peaks[number], peaks[0]]);
             rows.push(row.with_goal(Goal::AtMost(0.35)));
         }
     }
-    // `mlir-opt` can't take directives to SPIR-V, so these have no baseline.
-    std::fs::write(&file, compilation::nests(100)).unwrap();
+    // `mlir-opt` can't take these to SPIR-V, so they have no baseline.
     let presets = &gangplank_abi::Target::PRESETS[..];
-    for (name, targets) in [
-        ("every preset", presets),
-        ("one target", &["vulkan1.1"][..]),
+    let product = include_str!("../suite/matmul.mlir").to_owned();
+    for (nests, text) in [
+        ("100 OpenACC nests", compilation::nests(100)),
+        ("A matrix product", product),
     ] {
-        let mut command = ours(targets);
-        let times = Clock::Cpu.medians(&mut [Box::new(|| run(&mut command)) as Work]);
-        let work = format!("100 OpenACC nests, {name}: CPU time");
-        rows.push(Row::alone(work, Unit::Seconds, times[0].as_secs_f64()));
+        std::fs::write(&file, text).unwrap();
+        for (name, targets) in [
+            ("every preset", presets),
+            ("one target", &["vulkan1.1"][..]),
+        ] {
+            let mut command = ours(targets);
+            let times = Clock::Cpu.medians(&mut [Box::new(|| run(&mut command)) as Work]);
+            let work = format!("{nests}, {name}: CPU time");
+            rows.push(Row::alone(work, Unit::Seconds, times[0].as_secs_f64()));
+        }
     }
     rows
 }

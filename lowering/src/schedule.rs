@@ -7,6 +7,7 @@
 
 pub mod balance;
 pub mod batch_loads;
+mod conditions;
 mod contiguity;
 pub mod distribute;
 pub mod estimate;

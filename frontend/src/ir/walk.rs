@@ -90,11 +90,12 @@ impl Ir {
     pub fn captures(&self, op: Op) -> Vec<Value> {
         let mut captured = IndexSet::with_hasher(FxBuildHasher);
         self.walk(op, &mut |inner| {
-            captured.extend(
-                self.operands(inner)
-                    .iter()
-                    .filter(|&&value| !self.is_defined_inside(value, op)),
-            );
+            // Most operands are made in their user's block, which spares the climb to `op`.
+            let is_captured = |&&value: &&Value| {
+                self.defining_block(value) != self.parent_block(inner)
+                    && !self.is_defined_inside(value, op)
+            };
+            captured.extend(self.operands(inner).iter().filter(is_captured));
         });
         captured.into_iter().collect()
     }

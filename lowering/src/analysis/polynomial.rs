@@ -1,10 +1,8 @@
 //! Polynomials over values, with integer coefficients. An operation that would overflow or grow
 //! large gives `None`.
 
-use std::collections::BTreeMap;
-
 use gangplank_frontend::Value;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 const MAX_TERMS: usize = 32;
 const MAX_DEGREE: usize = 6;
@@ -12,41 +10,49 @@ const MAX_DEGREE: usize = 6;
 /// A sorted product of values.
 type Monomial = SmallVec<[Value; 3]>;
 
-/// No coefficient is zero.
+/// The terms, sorted by their monomials. No coefficient is zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Polynomial(BTreeMap<Monomial, i64>);
+pub(crate) struct Polynomial(SmallVec<[(Monomial, i64); 2]>);
 
 impl Polynomial {
     pub(crate) fn constant(value: i64) -> Self {
         match value {
             0 => Self::default(),
-            _ => Self([(Monomial::new(), value)].into()),
+            _ => Self(smallvec![(Monomial::new(), value)]),
         }
     }
 
     pub(crate) fn symbol(value: Value) -> Self {
-        Self([(Monomial::from_elem(value, 1), 1)].into())
+        Self(smallvec![(Monomial::from_elem(value, 1), 1)])
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
         let is_constant = self.symbols().next().is_none();
-        is_constant.then(|| self.0.values().sum())
+        is_constant.then(|| self.constant_term())
+    }
+
+    fn constant_term(&self) -> i64 {
+        match self.0.first() {
+            Some((monomial, coefficient)) if monomial.is_empty() => *coefficient,
+            _ => 0,
+        }
     }
 
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Value> {
-        self.0.keys().flatten().copied()
+        self.0.iter().flat_map(|term| &term.0).copied()
     }
 
     /// Each product of symbols, and its coefficient.
     pub(crate) fn terms(&self) -> impl Iterator<Item = (&[Value], i64)> {
         self.0
             .iter()
-            .map(|(monomial, &coefficient)| (&monomial[..], coefficient))
+            .map(|(monomial, coefficient)| (&monomial[..], *coefficient))
     }
 
     /// The other terms, and the low bits of the constant one.
     pub(crate) fn take_constant(mut self) -> (Self, i32) {
-        let constant = self.0.remove(&Monomial::new()).unwrap_or(0);
+        let constant = self.constant_term();
+        self.0.retain(|term| !term.0.is_empty());
         (self, constant as i32)
     }
 
@@ -54,17 +60,20 @@ impl Polynomial {
     pub(crate) fn stride_and_offset(&self) -> (u64, i64) {
         let varying = self.0.iter().filter(|term| !term.0.is_empty());
         let stride = varying.fold(0, |stride, term| gcd(stride, term.1.unsigned_abs()));
-        (stride, self.0.get(&Monomial::new()).copied().unwrap_or(0))
+        (stride, self.constant_term())
     }
 
     fn add_term(&mut self, monomial: Monomial, coefficient: i64) -> Option<()> {
-        let old = self.0.remove(&monomial).unwrap_or(0);
+        let (place, old) = match self.0.binary_search_by(|term| term.0.cmp(&monomial)) {
+            Ok(place) => (place, self.0.remove(place).1),
+            Err(place) => (place, 0),
+        };
         let sum = old.checked_add(coefficient)?;
         if monomial.len() > MAX_DEGREE || self.0.len() >= MAX_TERMS {
             return None;
         }
         if sum != 0 {
-            self.0.insert(monomial, sum);
+            self.0.insert(place, (monomial, sum));
         }
         Some(())
     }
@@ -98,7 +107,7 @@ impl Polynomial {
     pub(crate) fn split(&self, symbol: Value) -> Option<(Self, Self)> {
         let mut slope = Self::default();
         let mut rest = Self::default();
-        for (monomial, &coefficient) in &self.0 {
+        for &(ref monomial, coefficient) in &self.0 {
             let mut others = monomial.clone();
             others.retain(|factor| *factor != symbol);
             match monomial.len() - others.len() {

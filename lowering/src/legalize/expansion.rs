@@ -99,6 +99,9 @@ struct Expansion<'a> {
 
 impl Expansion<'_> {
     fn inside(&mut self, ir: &mut Ir, op: Op) -> Result<()> {
+        if ir.regions(op).len() == 0 {
+            return Ok(());
+        }
         for block in blocks_of(ir, op) {
             let mut next = ir.first_op(block);
             while let Some(op) = next {

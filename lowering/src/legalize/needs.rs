@@ -77,6 +77,7 @@ impl Needs {
         };
         for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
             needs |= match ir.ty(value) {
+                ty if ty == Type::I32 || ty == Type::F32 || ty == Type::INDEX => continue,
                 ty if ty == Type::I1 => Self::NARROW_INTS.when(!takes_booleans(ir, op)),
                 ty => Self::of_type(ty),
             };

@@ -27,7 +27,9 @@ pub(super) fn expand_ops(
             match expand(&mut Builder::before(ir, op), op)? {
                 Some(values) => ir.replace(op, &values),
                 None => {
-                    expand_ops(ir, op, expand)?;
+                    if ir.regions(op).len() != 0 {
+                        expand_ops(ir, op, expand)?;
+                    }
                     done = Some(op);
                 }
             }

@@ -12,7 +12,7 @@ use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Attr, Builder, Ir, Mapping, Op, Position, Type, Value, Values};
 
-use super::host;
+use super::{conditions, host};
 use crate::analysis::alias::AliasResult;
 use crate::analysis::dims::Dims;
 use crate::transforms::{capture, predicate};
@@ -216,7 +216,11 @@ impl Nest {
     }
 
     pub(super) fn only_if(self, ir: &mut Ir, condition: Value) -> Self {
-        let condition = self.host(ir).and(self.condition, condition);
+        let condition = if conditions::exclude_each_other(ir, [self.condition, condition]) {
+            self.host(ir).bool(false)
+        } else {
+            self.host(ir).and(self.condition, condition)
+        };
         Self { condition, ..self }
     }
 

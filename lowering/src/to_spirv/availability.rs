@@ -6,7 +6,6 @@
 use gangplank_abi::{Capability, SpirvVersion, Target};
 use gangplank_frontend::dialects::spirv::{self, SpirvType};
 use gangplank_frontend::{Attr, Ir, Op, OpKind, Type, TypeKind};
-use smallvec::{SmallVec, smallvec};
 
 use ::spirv::{
     AddressingModel, BuiltIn, ExecutionMode, ExecutionModel, GroupOperation, MemoryModel,
@@ -271,26 +270,34 @@ fn of_types(ir: &Ir, op: Op, need: &mut impl FnMut(Need)) {
         spirv::FCONVERT | spirv::SCONVERT | spirv::UCONVERT => Use::Moved,
         _ => Use::Computed,
     };
-    let types: SmallVec<[Type; 4]> = match ir.kind(op) {
-        // The variable that they point into has been seen.
-        spirv::ACCESSCHAIN | spirv::MLIR_ADDRESSOF | spirv::LOAD | spirv::STORE => return,
-        spirv::GLOBALVARIABLE => ir.get::<Type>(op, "type").into_iter().collect(),
-        spirv::FUNC => {
-            let signature = ir.function_type(op);
-            [&signature.inputs[..], &signature.results].concat().into()
-        }
-        spirv::SPECCONSTANT => match ir.attr(op, "default_value") {
-            Some(&Attr::Scalar(_, ty)) => smallvec![ty],
-            _ => return,
-        },
-        _ => {
-            let values = ir.operands(op).iter().copied().chain(ir.results(op));
-            values.map(|value| ir.ty(value)).collect()
+    let mut visit = |ty| {
+        if ty != Type::I32 && ty != Type::I1 && ty != Type::F32 {
+            of_type(ty, usage, need);
         }
     };
-    for ty in types {
-        if ![Type::I32, Type::I1, Type::F32].contains(&ty) {
-            of_type(ty, usage, need);
+    match ir.kind(op) {
+        // The variable that they point into has been seen.
+        spirv::ACCESSCHAIN | spirv::MLIR_ADDRESSOF | spirv::LOAD | spirv::STORE => {}
+        spirv::GLOBALVARIABLE => {
+            if let Some(ty) = ir.get(op, "type") {
+                visit(ty);
+            }
+        }
+        spirv::FUNC => {
+            let signature = ir.function_type(op);
+            for &ty in signature.inputs.iter().chain(&signature.results) {
+                visit(ty);
+            }
+        }
+        spirv::SPECCONSTANT => {
+            if let Some(&Attr::Scalar(_, ty)) = ir.attr(op, "default_value") {
+                visit(ty);
+            }
+        }
+        _ => {
+            for value in ir.operands(op).iter().copied().chain(ir.results(op)) {
+                visit(ir.ty(value));
+            }
         }
     }
 }

@@ -70,7 +70,8 @@ pub static PASS: Pass = Pass::new(
 fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
     let mut symbols = SymbolTable::default();
     let mut linked = Vec::new();
-    for kernel in kernels(ir, gpu_module) {
+    let kernels = kernels(ir, gpu_module);
+    for &kernel in &kernels {
         let name = ir.symbol_name(kernel).expect("a kernel has a name");
         let name = [interface::MODULE_PREFIX, name].concat();
         if symbols.lookup(ir, gpu_module, &name).is_some() {
@@ -82,20 +83,51 @@ fn run(ir: &mut Ir, gpu_module: Op, context: &mut PassContext) -> Result<()> {
         {
             resources.parameters.insert(OPAQUE_ZERO);
         }
-        convert_kernel(ir, kernel, &name, &resources, &mut symbols, context.target)?;
-        linked.extend(resources.functions);
+        linked.extend(&resources.functions);
+        let is_last_caller = Some(&kernel) == kernels.last()
+            && !are_called_elsewhere(ir, gpu_module, kernel, &mut linked, &mut symbols);
+        let linking = if is_last_caller {
+            Linking::Move
+        } else {
+            Linking::Copy
+        };
+        convert_kernel(
+            ir,
+            kernel,
+            &name,
+            &resources,
+            linking,
+            &mut symbols,
+            context.target,
+        )?;
+        if is_last_caller {
+            for function in linked.drain(..) {
+                ir.erase(function);
+            }
+        }
     }
-    erase_uncalled(ir, gpu_module, linked, &mut symbols);
     Ok(())
+}
+
+/// How a `spirv.module` gets the bodies of the functions that its kernel calls.
+#[derive(Clone, Copy)]
+enum Linking {
+    Copy,
+    Move,
 }
 
 fn preserves_special_floats(target: &TargetInfo) -> bool {
     target.has(Capability::SignedZeroInfNanPreserve) && !target.through_naga()
 }
 
-/// Erases the private functions that the modules have copies of, unless some other function may
-/// call them.
-fn erase_uncalled(ir: &mut Ir, gpu_module: Op, mut linked: Vec<Op>, symbols: &mut SymbolTable) {
+/// Whether anything but `kernel` and the `linked` functions themselves may still call one of those.
+fn are_called_elsewhere(
+    ir: &Ir,
+    gpu_module: Op,
+    kernel: Op,
+    linked: &mut [Op],
+    symbols: &mut SymbolTable,
+) -> bool {
     linked.sort_unstable();
     let is_linked = |op: Op| linked.binary_search(&op).is_ok();
     let is_private =
@@ -104,13 +136,9 @@ fn erase_uncalled(ir: &mut Ir, gpu_module: Op, mut linked: Vec<Op>, symbols: &mu
         |op| ir.kind(op) == func::CALL && symbols.resolve(ir, op, "callee").is_some_and(is_linked);
     let is_called = ir
         .children(gpu_module)
-        .filter(|&op| ir.kind(op) != spirv::MODULE && !is_linked(op))
+        .filter(|&op| ir.kind(op) != spirv::MODULE && op != kernel && !is_linked(op))
         .any(|op| ir.find(op, &mut calls_linked).is_some());
-    if !is_called && linked.iter().all(|&op| is_private(op)) {
-        for function in linked {
-            ir.erase(function);
-        }
-    }
+    is_called || !linked.iter().all(|&op| is_private(op))
 }
 
 fn convert_kernel(
@@ -118,6 +146,7 @@ fn convert_kernel(
     kernel: Op,
     name: &str,
     resources: &Resources,
+    linking: Linking,
     symbols: &mut SymbolTable,
     target: &TargetInfo,
 ) -> Result<()> {
@@ -161,7 +190,7 @@ fn convert_kernel(
     };
     converter.block(&mut b, converter.entry)?;
     for &function in &resources.functions {
-        converter.function(&mut b, function)?;
+        converter.function(&mut b, function, linking)?;
     }
     converter.declare_entry_point(&mut b, block_size);
     if converter.has_matrices {
@@ -269,7 +298,7 @@ impl Converter<'_> {
         b.at(start).spirv_variable(ty, None)
     }
 
-    fn function(&mut self, b: &mut Builder, original: Op) -> Result<()> {
+    fn function(&mut self, b: &mut Builder, original: Op, linking: Linking) -> Result<()> {
         single_block(b, original)?;
         let signature = b.function_type(original);
         let convert = |&ty: &Type| self.convert_type(b, original, ty);
@@ -281,7 +310,10 @@ impl Converter<'_> {
         let function = b.insert(new_function(&name, ty));
         let from = b.region(original, 0);
         let to = b.region(function, 0);
-        b.clone_region(from, to, &mut Mapping::default());
+        match linking {
+            Linking::Copy => b.clone_region(from, to, &mut Mapping::default()),
+            Linking::Move => b.move_blocks(from, to),
+        }
         self.entry = b.body(function);
         for (number, ty) in inputs.into_iter().enumerate() {
             let argument = b.arguments(self.entry)[number];

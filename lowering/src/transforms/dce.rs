@@ -161,8 +161,8 @@ impl Liveness {
             if is_essential(ir, op) || ir.has(op, Traits::ISOLATED) {
                 self.needed_ops.push(op);
             }
-            self.presume_channels_dead(ir, op);
             if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
+                self.presume_channels_dead(ir, op);
                 self.presume_dead(ir, op);
             }
         }
@@ -242,9 +242,10 @@ impl Liveness {
                 ir.erase(op);
                 continue;
             }
-            if ir.regions(op).len() != 0 && !ir.has(op, Traits::ISOLATED) {
-                self.erase(ir, op);
+            if ir.regions(op).len() == 0 || ir.has(op, Traits::ISOLATED) {
+                continue;
             }
+            self.erase(ir, op);
             for channel in channels(ir, op) {
                 let is_live = |value| self.dead_values[value].is_none();
                 let is_kept = |lane| channel.receivers(ir, lane).any(is_live);

@@ -167,10 +167,15 @@ impl Draft {
     fn add(&mut self, column: u32, plan: &Plan<&Kernel>) {
         let mut modules = Vec::new();
         for variant in plan.kernels.iter().flat_map(|kernel| &kernel.variants) {
-            let words = postcard::to_stdvec(&variant.spirv).expect("it is plain data");
-            let module = self.modules.entry(words);
-            modules.push(module.index() as u32);
-            module.or_insert_with(|| variant.name.clone());
+            // A word takes up to five bytes, and the count up to ten.
+            let mut room = vec![0; 5 * variant.spirv.len() + 10];
+            let bytes = &*postcard::to_slice(&variant.spirv, &mut room).expect("it has room");
+            let number = self.modules.get_index_of(bytes).unwrap_or_else(|| {
+                self.modules
+                    .insert_full(bytes.to_vec(), variant.name.clone())
+                    .0
+            });
+            modules.push(number as u32);
         }
         let text = serde_json::to_vec(plan).expect("it is plain data");
         let plan = self.plans.insert_full(text).0 as u32;

@@ -55,23 +55,27 @@ impl fmt::Display for Input {
 }
 
 impl fmt::Display for Expr {
+    /// Plans are mostly expressions, and formatting each call with `write!` is slow.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Const(value) => write!(f, "{value}"),
-            Self::Input(input) => write!(f, "{input}"),
-            Self::Binary(op, operands) => {
-                write!(f, "{}({}, {})", op.name(), operands[0], operands[1])
-            }
-            Self::Select(operands) => write!(
-                f,
-                "select({}, {}, {})",
-                operands[0], operands[1], operands[2]
-            ),
-            Self::Between(ends) => write!(f, "between({}, {})", ends[0], ends[1]),
-            Self::Within(value, interval) => {
-                write!(f, "within({value}, {}, {})", interval.low, interval.high)
-            }
+        let name = match self {
+            Self::Const(value) => return write!(f, "{value}"),
+            Self::Input(input) => return input.fmt(f),
+            Self::Binary(op, _) => op.name(),
+            Self::Select(_) => "select",
+            Self::Between(_) => "between",
+            Self::Within(..) => "within",
+        };
+        f.write_str(name)?;
+        let mut separator = "(";
+        for operand in self.operands() {
+            f.write_str(separator)?;
+            operand.fmt(f)?;
+            separator = ", ";
         }
+        if let Self::Within(_, interval) = self {
+            write!(f, ", {}, {}", interval.low, interval.high)?;
+        }
+        f.write_str(")")
     }
 }
 
@@ -158,7 +162,8 @@ fn call(name: &str, operands: &[Expr]) -> Option<Expr> {
 
 impl Serialize for Expr {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        // In one piece, which is escaped much faster than many small ones.
+        serializer.serialize_str(&self.to_string())
     }
 }
 

@@ -5,8 +5,8 @@
 //! take. A load always gets a name, so a variable ends a chain.
 
 use gangplank_frontend::dialects::spirv;
+use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Builder, Ir, Op, Value};
-use rustc_hash::FxHashMap;
 
 use super::loops::new_variable;
 use crate::to_spirv::rewrite::wrap_result;
@@ -14,17 +14,17 @@ use crate::to_spirv::rewrite::wrap_result;
 const LONGEST_CHAIN: u32 = 24;
 
 pub fn cut_chains(ir: &mut Ir, function: Op) {
-    let mut lengths = FxHashMap::<Value, u32>::default();
+    let mut lengths = SideTable::<Value, u32>::default();
     // An exchange has a name too, and a variable would part it from the test of whether it stored.
     let has_name = |op| matches!(ir.kind(op), spirv::LOAD | spirv::ATOMICCOMPAREEXCHANGE);
     let continues_chain =
         |op| ir.results(op).len() == 1 && !ir.operands(op).is_empty() && !has_name(op);
     for op in ir.collect(function, continues_chain) {
         let result = ir.result(op);
-        let before = ir.operands(op).iter().filter_map(|it| lengths.get(it));
+        let before = ir.operands(op).iter().map(|&it| lengths[it]);
         let length = before.max().map_or(1, |length| length + 1);
         if length < LONGEST_CHAIN || ir.ty(result).as_spirv().is_some() {
-            lengths.insert(result, length);
+            lengths[result] = length;
             continue;
         }
         wrap_result(&mut Builder::before(ir, op), op, |b, result| {
