@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::archive::{self, File, Files};
-use super::unit::{Bytes, Choice, Entry, Unit};
+use super::unit::{Bytes, Choice, Entry, Packer, Unit};
 use super::*;
 use crate::host::HostCode;
 use crate::{Dispatch, Expr, Kernel, Offload, Program, Variant};
@@ -86,8 +86,9 @@ fn with_unit(plan: &Value, module: &[u32]) -> Vec<u8> {
         plans: vec![Bytes(text.as_bytes())],
         modules: vec![Bytes(&module)],
     };
-    let mut code = Vec::new();
-    unit.pack(&mut code);
+    let mut packer = Packer::new(0);
+    packer.add(&unit);
+    let code = packer.packed;
     let index = vec![Entry {
         offload: None,
         end: code.len() as u64,

@@ -86,12 +86,13 @@ impl Packer {
     pub fn add(&mut self, unit: &Unit) -> usize {
         let bytes = postcard::to_stdvec(unit).expect("it is plain data");
         self.compressor.reset();
+        // The compressor clears all the spare room of a list, so it is not given `packed` itself.
+        let mut piece = Vec::with_capacity(bytes.len() / 2 + 1024);
         loop {
             let rest = &bytes[self.compressor.total_in() as usize..];
-            self.packed.reserve(rest.len() + 1024);
-            let status =
-                self.compressor
-                    .compress_vec(rest, &mut self.packed, FlushCompress::Finish);
+            let flush = FlushCompress::Finish;
+            let status = self.compressor.compress_vec(rest, &mut piece, flush);
+            self.packed.append(&mut piece);
             if status.expect("any bytes can be compressed") == Status::StreamEnd {
                 return self.packed.len();
             }
