@@ -65,6 +65,7 @@ pub(super) const PROFILE: Profile = Profile {
     looping_tile_limit: 32,
     tiles_looping_rows: false,
     stages_tiles: true,
+    most_staged_results: 64,
     keeps_rows: true,
     guards_tails: true,
     large_launch: Some(132 * 256),
@@ -82,4 +83,13 @@ pub(super) const PROFILE: Profile = Profile {
     combines_atomics: true,
 
     software: Techniques::NONE,
+};
+
+/// A thread of Intel's GPUs has at most 128 registers, which is half of what AMD's and NVIDIA's have.
+pub(super) const WITH_FEW_REGISTERS: Profile = Profile {
+    wide_loads_in_flight: 4,
+    large_footprint_limit: Some(4),
+    most_staged_results: 16,
+    looping_tile_limit: 16,
+    ..PROFILE
 };

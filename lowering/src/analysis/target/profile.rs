@@ -63,6 +63,8 @@ pub(crate) struct Profile {
     pub tiles_looping_rows: bool,
     /// Whether a nest that reads the same rows many times stages them through workgroup memory.
     pub stages_tiles: bool,
+    /// The most values that a thread of a staged nest carries through a reduction.
+    pub most_staged_results: i64,
     /// Whether a block that goes over a row several times keeps it in registers.
     pub keeps_rows: bool,
     /// Whether a loop with 128-bit accesses takes the iterations at its edges too, where the target

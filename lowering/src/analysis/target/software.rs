@@ -64,6 +64,7 @@ pub(super) const PROFILE: Profile = Profile {
     looping_tile_limit: 256,
     tiles_looping_rows: true,
     stages_tiles: false,
+    most_staged_results: 0,
     keeps_rows: false,
     guards_tails: false,
     large_launch: None,

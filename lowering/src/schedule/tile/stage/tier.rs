@@ -18,9 +18,8 @@ use crate::schedule::tile::shape::Preferences;
 const ENOUGH_BLOCKS: i64 = 128;
 /// A shorter strip would read parts of sectors.
 const SHORTEST_STRIP: i64 = 8;
-/// The most values that a thread carries through a reduction, and the most 32-bit registers that
-/// it spends on those and on the strip that is loaded ahead.
-const MOST_RESULTS: i64 = 64;
+/// The most 32-bit registers that a thread spends on what it carries through a reduction and on the
+/// strip that is loaded ahead.
 const MOST_WORDS: i64 = 144;
 const MOST_WORDS_AHEAD: i64 = 32;
 /// The most ops in one step of a thread, and in what it does outside its reductions.
@@ -151,7 +150,8 @@ impl Tier {
         for reduction in &contraction.reductions {
             let results = ir.result_types(reduction.outermost().0);
             result_words += copies * results.iter().map(|&ty| words(ty)).sum::<i64>();
-            if copies > 1 && copies * results.len() as i64 > MOST_RESULTS
+            if copies > 1
+                && copies * results.len() as i64 > preferences.profile().most_staged_results
                 || copies * reduction.step_size > MAX_STEP_SIZE
             {
                 return None;
