@@ -160,7 +160,7 @@ fn compiling(folder: &Path) -> Vec<Row> {
         });
         let rows = rows.into_iter().inspect(Row::announce);
         Row {
-            work: format!("`fc {flags}` for every preset, against flang alone, at worst"),
+            work: format!("`fc {flags}` for its default targets, against flang alone, at worst"),
             goal: Some(Goal::AtMost(1.5)),
             ..rows
                 .max_by(|a, b| a.figure().total_cmp(&b.figure()))

@@ -274,8 +274,10 @@ pub fn mlir_runner(programs: &[&str], first_passes: &[&str]) -> Vec<Printed> {
 
 /// Both tools read all of their input before they write.
 fn pipe(tool: &str, first: &[&str], arguments: &str, input: &str) -> Result<String, String> {
-    let mut command = Command::new(tool);
+    // A runner that has corrupted its heap may never end.
+    let mut command = Command::new("timeout");
     command
+        .args(["--signal=KILL", "120", tool])
         .args(first)
         .args(arguments.split_whitespace())
         .stdin(Stdio::piped())
