@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
             ("shared_libraries", shared_libraries),
             ("every_linker", every_linker),
             ("types_of_other_files", types_of_other_files),
+            ("type_guards", type_guards),
             ("other_openmp", other_openmp),
             ("one_thread", one_thread),
         ],
@@ -281,4 +282,21 @@ fn one_thread(folder: &Workspace) {
     let expected = std::fs::read_to_string(source.with_extension("expected")).unwrap();
     assert_eq!(prints(&mut folder.program("a.out")), expected);
     assert!(!prints(folder.command("ldd").arg("a.out")).contains("libomp"));
+}
+
+/// Only its guard names the extension, in the module's own file and in another.
+fn type_guards(folder: &Workspace) {
+    let guard = "class(base) :: b\nselect type (b)\ntype is (more)\nprint '(i0)', b%z\nend select";
+    let module = format!(
+        "module m\ntype base\nend type\ntype, extends(base) :: more\ninteger :: z = 7\nend type\n\
+         contains\nsubroutine own(b)\n{guard}\nend\nend"
+    );
+    folder.write("m.f90", &module);
+    let other = format!("subroutine other(b)\nuse m\n{guard}\nend");
+    folder.write("other.f90", &other.replace("type is", "class is"));
+    let main = "use m\ninterface\nsubroutine other(b)\nimport\nclass(base) :: b\nend\nend interface\n\
+                type(more) :: x\ncall own(x)\ncall other(x)\nend";
+    folder.write("main.f90", main);
+    prints(&mut folder.fc("-fopenmp m.f90 other.f90 main.f90"));
+    assert_eq!(prints(&mut folder.program("a.out")), "7\n7\n");
 }

@@ -53,7 +53,10 @@ pub fn with_tables(unit: &Unit, roots: impl IntoIterator<Item = Op>, types: &Typ
     let mut is_complete = true;
     let mut seen = FxHashSet::default();
     let ops = unit.reachable(roots, |op, found| {
-        for ty in described_types(ir, op).filter(|&ty| seen.insert(ty)) {
+        if !may_describe(ir, op) {
+            return;
+        }
+        for ty in types_of(ir, op).filter(|&ty| seen.insert(ty)) {
             let names: Vec<_> = match types.of(ty).data().element() {
                 FirType::Record(name) => vec![name.to_string()],
                 FirType::Other(text) => mentioned_records(text).map(str::to_owned).collect(),
@@ -63,11 +66,13 @@ pub fn with_tables(unit: &Unit, roots: impl IntoIterator<Item = Op>, types: &Typ
                 is_complete &= add_tables(unit, &name, found);
             }
         }
-        // The guards of a `select type` are text to us.
-        if matches!(ir.kind(op), fir::SELECT_TYPE | fir::DISPATCH) {
-            let all = ir.children(unit.module);
-            for info in all.filter(|&op| ir.name(op) == "fir.type_info") {
-                is_complete &= add_tables(unit, fir::text(ir, info, "sym_name"), found);
+        // Types may also lie deeper, as in the guards of a `select type`, or in the properties of an
+        // op that we don't know.
+        for (_, attr) in ir.attrs(op) {
+            if matches!(attr, Attr::Array(_) | Attr::Dictionary(_) | Attr::Opaque(_)) {
+                for name in mentioned_records(&attr.to_string()) {
+                    is_complete &= add_tables(unit, name, found);
+                }
             }
         }
     });
@@ -78,8 +83,8 @@ pub fn with_tables(unit: &Unit, roots: impl IntoIterator<Item = Op>, types: &Typ
     }
 }
 
-/// The types for which `op` may make a descriptor, which points to the tables.
-fn described_types(ir: &Ir, op: Op) -> impl Iterator<Item = Type> {
+/// Whether `op` may make a descriptor, which points to the tables of its type.
+fn may_describe(ir: &Ir, op: Op) -> bool {
     let needs_none = matches!(
         ir.kind(op),
         fir::ADDRESS_OF
@@ -106,10 +111,13 @@ fn described_types(ir: &Ir, op: Op) -> impl Iterator<Item = Type> {
             | func::CALL
     ) || matches!(ir.name(op), "fir.type_info" | "fir.has_value")
         || ir.name(op).starts_with("acc.");
+    !needs_none
+}
+
+fn types_of(ir: &Ir, op: Op) -> impl Iterator<Item = Type> {
     let values = ir.operands(op).iter().copied().chain(ir.results(op));
     let stated = ir.attrs(op).iter().filter_map(|(_, attr)| attr.as_type());
-    let all = values.map(|value| ir.ty(value)).chain(stated);
-    all.take_while(move |_| !needs_none)
+    values.map(|value| ir.ty(value)).chain(stated)
 }
 
 /// The names of the derived types in the text of a type.
