@@ -26,8 +26,8 @@ ops! { TmTensor;
         .operands(OPERANDS)
         .attrs("dimension: i64")
         .ends_with(YIELD)
-        .format("attr-dict `dimension` `(` $dimension `)` `outs` `(` typed($outputs) `)` \
-                 $region `->` type($results)")
+        .format("attr-dict `dimension` `(` $dimension `)` (`ins` `(` typed($inputs)^ `)`)? \
+                 `outs` `(` typed($outputs) `)` $region `->` type($results)")
         .verify(rules::sort);
     /// `softmax(scale Q Kᵀ + mask) V`, for each of a batch. The inputs are `Q`, `K`, `V` and
     /// perhaps the mask. One of `i1`s says which keys count.
