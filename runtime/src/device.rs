@@ -226,6 +226,12 @@ impl Device {
         self.stats.kernels[kernel].launches += 1;
     }
 
+    /// Notes that a launch has taken slower code, and what makes that slower.
+    pub(crate) fn count_fallback(&mut self, kernel: usize, cause: &'static str) {
+        let fallbacks = &mut self.stats.kernels[kernel].fallbacks;
+        *fallbacks.entry(cause).or_default() += 1;
+    }
+
     /// Notes the buffers of a launch.
     pub(crate) fn count_bound(&mut self, kernel: usize, ranges: &[BufferRange]) {
         let bytes: u64 = ranges.iter().map(|range| range.size).sum();

@@ -216,6 +216,7 @@ impl Executable {
             )?;
             let launch = Launch {
                 offload: name,
+                is_fallback: fallback.is_some(),
                 target: &self.target,
                 limits: &self.limits,
                 route: self.route,

@@ -72,6 +72,7 @@ impl Profile {
                 stats.device, stats.backend, stats.launches, stats.submits
             ));
             parts.extend(kernel_table(stats));
+            parts.extend(fallback_table(stats));
             parts.extend(transfer_table(stats));
             parts.push(queue_table(stats));
         }
@@ -172,6 +173,22 @@ fn kernel_table(stats: &Stats) -> Option<String> {
         "Arithmetic",
     ];
     Some(table::render_with(2, heading, lines.iter().map(row)))
+}
+
+fn fallback_table(stats: &Stats) -> Option<String> {
+    let mut rows = Vec::new();
+    for kernel in &stats.kernels {
+        for (drawback, launches) in &kernel.fallbacks {
+            rows.push([
+                kernel.location.clone(),
+                kernel.name.clone(),
+                drawback.to_string(),
+                format!("{launches} of {}", kernel.launches),
+            ]);
+        }
+    }
+    let heading = ["Line", "Kernel", "Ran a slower variant that", "Launches"];
+    (!rows.is_empty()).then(|| table::render_with(3, heading, rows))
 }
 
 fn transfer_table(stats: &Stats) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Counts of the work that a device was given.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -37,6 +38,9 @@ pub struct KernelStats {
     pub launches: u64,
     /// Device time of all the launches that have finished, if they were timed.
     pub seconds: Option<f64>,
+    /// Those of its launches that took slower code than the usual, by what makes that slower.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fallbacks: BTreeMap<&'static str, u64>,
     /// The sizes of the buffers of all its launches.
     #[serde(skip)]
     pub bytes_bound: u64,

@@ -169,3 +169,50 @@ fn a_driver_shows_its_machine_code_without_a_card() {
     let line = "inspect saxpy.mlir --machine-code --device gl";
     folder.refuses(line, 1, &["doesn't show its machine code", "--chip"]);
 }
+
+#[test]
+fn a_profile_says_when_a_slower_variant_ran() {
+    let program = b"
+        func.func @count(%x: memref<8xi64>, %first: index) {
+          %c1 = arith.constant 1 : index
+          %c8 = arith.constant 8 : index
+          scf.parallel (%i) = (%c1) to (%c8) step (%c1) {
+            %far = arith.addi %first, %i : index
+            %quotient = arith.divsi %far, %i : index
+            %wide = arith.index_cast %quotient : index to i64
+            memref.store %wide, %x[%i] : memref<8xi64>
+          }
+          return
+        }
+        func.func @fill(%x: memref<?xi64>, %n: index, %v: i64) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+            %old = memref.load %x[%c0] : memref<?xi64>
+            %is_wanted = arith.cmpi slt, %old, %v : i64
+            scf.if %is_wanted {
+              %next = arith.addi %i, %c1 : index
+              memref.store %v, %x[%next] : memref<?xi64>
+            }
+          }
+          return
+        }";
+    let folder = Folder::with(&[("slow.mlir", program)]);
+    let profile = |arguments: &str| {
+        let command = format!("run slow.mlir --device vulkan --profile --input 8:1 {arguments}");
+        let run = outcome(&mut folder.command(&command));
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        run.stderr
+    };
+    for usual in [
+        "--entry count --input 5",
+        "--entry fill --input 7 --input 0",
+    ] {
+        assert!(!profile(usual).contains("slower"));
+    }
+    let far = profile("--entry count --input 5000000000");
+    let cells = row(&far, "has 64-bit indices");
+    assert_eq!([cells[0], cells[3]], ["slow.mlir:5", "1 of 1"]);
+    let checked = profile("--entry fill --input 9 --input 0");
+    assert_eq!(row(&checked, "tests each subscript")[0], "slow.mlir:16");
+}

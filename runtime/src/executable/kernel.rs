@@ -18,6 +18,8 @@ use crate::error::{Error, Result, check_limit};
 use crate::memory::Memory;
 
 pub(super) struct Launch<'a> {
+    /// Whether it is part of the offload's fallback plan, which tests each subscript.
+    pub is_fallback: bool,
     pub offload: &'a Arc<str>,
     pub target: &'a Target,
     pub limits: &'a Limits,
@@ -26,6 +28,15 @@ pub(super) struct Launch<'a> {
     pub grid: [u32; 3],
     pub block: [u32; 3],
 }
+
+const CHECKED: &str = "tests each subscript";
+/// What the compiler adds to the name of a faster variant, and what the code without it does.
+const DRAWBACKS: [(&str, &str); 4] = [
+    ("_narrow", "has 64-bit indices"),
+    ("_in_bounds", CHECKED),
+    ("_aligned", "has no 128-bit accesses"),
+    ("_matrices", "uses no matrix units"),
+];
 
 /// Lists that every launch refills.
 #[derive(Default)]
@@ -124,6 +135,7 @@ impl LoadedKernel {
         if !page_counts.is_empty() {
             self.check_reach(chosen, placement)?;
         }
+        let drawback = self.drawback(chosen, launch);
         let LoadedVariant {
             code,
             is_movable,
@@ -158,6 +170,9 @@ impl LoadedKernel {
         placement.with_ranges(&code.bindings, memory, ranges, |memory, ranges| {
             let device = memory.device_mut()?;
             device.count_launch(row, launch.target.device.class);
+            if let Some(drawback) = drawback {
+                device.count_fallback(row, drawback);
+            }
             device.count_bound(row, ranges);
             device.blame(&self.location, "");
             let blocks = volume(launch.grid);
@@ -217,6 +232,18 @@ impl LoadedKernel {
                 },
             )
         })
+    }
+
+    /// What makes a launch of the `chosen` variant slower than usual, if anything does. The name of
+    /// the variant just before it says what that has to its advantage.
+    fn drawback(&self, chosen: usize, launch: &Launch) -> Option<&'static str> {
+        if launch.is_fallback {
+            return Some(CHECKED);
+        }
+        let passed_over = &self.variants[chosen.checked_sub(1)?].code.name;
+        let suffixes = passed_over.strip_prefix(&self.name)?;
+        let last = DRAWBACKS.iter().max_by_key(|it| suffixes.rfind(it.0))?;
+        suffixes.contains(last.0).then_some(last.1)
     }
 
     /// Refuses arrays that are too large even for pages, since a kernel's addresses have 32 bits.
