@@ -48,7 +48,7 @@ fn exp_log_and_sin_are_short_on_a_card() {
 }
 
 #[test]
-fn a_chain_of_multiply_adds_is_hidden_only_where_it_ends() {
+fn a_chain_of_multiply_adds_is_bare_only_on_metal() {
     let dot = |flags: &str| {
         format!(
             "gpu.module @m {{
@@ -71,12 +71,18 @@ fn a_chain_of_multiply_adds_is_hidden_only_where_it_ends() {
         )
     };
     // The exclusive ors inside the loop, and those after it.
-    let hidden = |flags| {
+    let hidden = |flags, target| {
         let folder = Folder::with(&[("dot.mlir", dot(flags).as_bytes())]);
-        let code = folder.prints("compile dot.mlir --target metal --emit mlir -o -");
+        let code = folder.prints(&format!(
+            "compile dot.mlir --target {target} --emit mlir -o -"
+        ));
         let parts = code.split_once("spirv.mlir.merge").unwrap();
         [parts.0, parts.1].map(|part| part.matches("spirv.BitwiseXor").count())
     };
-    assert_eq!(hidden("fastmath<contract>"), [0, 1]);
-    assert_eq!(hidden(""), [2, 0]);
+    assert_eq!(hidden("fastmath<contract>", "metal"), [0, 1]);
+    assert_eq!(hidden("", "metal"), [2, 0]);
+    for target in ["dx12", "webgpu"] {
+        assert_eq!(hidden("fastmath<contract>", target), [1, 0]);
+        assert_eq!(hidden("fastmath<contract, reassoc>", target), [0, 0]);
+    }
 }

@@ -85,6 +85,10 @@ pub struct DeviceSpec {
     pub max_grid_size: u32,
     /// Whether the SPIR-V is translated by naga instead of going to the driver as it is.
     pub through_naga: bool,
+    /// Whether a multiply-add is still one operation after naga, as in MSL. In HLSL, GLSL and WGSL
+    /// it may stand for a product and a sum, and sums may be reordered.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_fma: bool,
     /// The driver silently ends a thread's loops after this many iterations in all.
     pub loop_cap: Option<u32>,
     #[serde(default)]
@@ -192,8 +196,14 @@ impl DeviceSpec {
         knows_cap && self.workarounds.contains(device.workarounds)
     }
 
+    /// Whether this device's own route to its driver may take a multiply-add apart.
+    pub fn splits_fma(&self) -> bool {
+        self.through_naga && !self.keeps_fma
+    }
+
     fn intersect(&self, device: &Self) -> Self {
         Self {
+            keeps_fma: self.keeps_fma && !device.splits_fma(),
             max_storage_buffers: self.max_storage_buffers.min(device.max_storage_buffers),
             max_binding_bytes: self.max_binding_bytes.min(device.max_binding_bytes),
             max_immediate_bytes: self.max_immediate_bytes.min(device.max_immediate_bytes),

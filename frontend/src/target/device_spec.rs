@@ -5,12 +5,13 @@ use gangplank_abi::{DeviceClass, DeviceSpec, Workarounds};
 use crate::layout::{Table, TableKind};
 use crate::{Attr, Type};
 
-pub(super) const KEYS: [&str; 10] = [
+pub(super) const KEYS: [&str; 11] = [
     "max_storage_buffers",
     "max_binding_bytes",
     "max_immediate_bytes",
     "max_grid_size",
     "through_naga",
+    "keeps_fma",
     "loop_cap",
     "workarounds",
     "class",
@@ -31,14 +32,17 @@ pub(super) fn set(device: &mut DeviceSpec, key: &str, value: &Attr) -> Result<()
             .ok_or_else(|| wrong(&format!("an integer of at least {least}")))
     };
     let small = |least| at_least(least).map(|number| u32::try_from(number).unwrap_or(u32::MAX));
+    let truth = || {
+        let truth = value.as_int().map(|number| number != 0);
+        truth.ok_or_else(|| wrong("true or false"))
+    };
     match (key, value.as_str()) {
         ("max_storage_buffers", _) => device.max_storage_buffers = small(1)?,
         ("max_binding_bytes", _) => device.max_binding_bytes = at_least(1)?,
         ("max_immediate_bytes", _) => device.max_immediate_bytes = small(0)?,
         ("max_grid_size", _) => device.max_grid_size = small(1)?,
-        ("through_naga", _) => {
-            device.through_naga = value.as_int().ok_or_else(|| wrong("true or false"))? != 0
-        }
+        ("through_naga", _) => device.through_naga = truth()?,
+        ("keeps_fma", _) => device.keeps_fma = truth()?,
         ("loop_cap", _) => {
             device.loop_cap = Some(small(0)?).filter(|&cap| cap > 0);
             // The drivers that cap loops have all the other bugs too. A later key can say
@@ -82,6 +86,7 @@ pub(super) fn to_table(device: &DeviceSpec) -> Table {
         Some(small(device.max_immediate_bytes)),
         Some(small(device.max_grid_size)),
         Some(Attr::bool(device.through_naga)),
+        device.keeps_fma.then(|| Attr::bool(true)),
         device.loop_cap.map(small),
         (!device.workarounds.is_empty() || device.loop_cap.is_some())
             .then(|| Attr::string(&spell(device.workarounds))),

@@ -26,6 +26,7 @@ use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, OpKind, Result, Type, Value, Values};
 
 use self::floats::OpaqueZero;
+use crate::analysis::target::TargetInfo;
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -59,15 +60,15 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     }
     for op in ir.children(module).collect::<Vec<_>>() {
         if ir.kind(op) == spirv::FUNC {
-            function(ir, module, op)?;
+            function(ir, module, op, context.target)?;
         }
     }
     Ok(())
 }
 
-fn function(ir: &mut Ir, module: Op, function: Op) -> Result<()> {
+fn function(ir: &mut Ir, module: Op, function: Op, target: &TargetInfo) -> Result<()> {
     let mut zero = OpaqueZero::new(module, function);
-    chains::legalize(ir, function, &mut zero)?;
+    chains::legalize(ir, function, &mut zero, target)?;
     for op in ir.collect(function, |_| true) {
         let mut b = Builder::before(ir, op);
         if UNREADABLE.contains(&b.kind(op)) {

@@ -105,6 +105,7 @@ pub(super) fn of(adapter: &Adapter, features: Features, limits: &wgpu::Limits) -
             },
             max_grid_size: limits.max_compute_workgroups_per_dimension,
             through_naga: passthrough.is_none(),
+            keeps_fma: adapter.raw.get_info().backend == wgpu::Backend::Metal,
             loop_cap,
             workarounds,
             class: adapter.schedule.unwrap_or(if adapter.is_software() {

@@ -73,6 +73,9 @@ fn check_premises(program: &Program, device: &Device) -> Result<()> {
     if real.device.through_naga && !code.device.through_naga {
         return refuse("is for Vulkan, and would have to go through naga".into());
     }
+    if code.device.keeps_fma && real.device.splits_fma() {
+        return refuse("is for Metal, and its multiply-adds might be reordered".into());
+    }
     if let Some(cap) = real
         .device
         .loop_cap

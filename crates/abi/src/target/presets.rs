@@ -68,6 +68,7 @@ impl Target {
         target.device.max_storage_buffers = 29;
         target.device.max_binding_bytes = 1 << 30;
         target.device.through_naga = true;
+        target.device.keeps_fma = true;
         target
     }
 
@@ -101,6 +102,7 @@ impl Target {
                 max_immediate_bytes: 0,
                 max_grid_size: 65535,
                 through_naga: true,
+                keeps_fma: false,
                 loop_cap: None,
                 workarounds: Workarounds::empty(),
                 class: DeviceClass::Gpu,

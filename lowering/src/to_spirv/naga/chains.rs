@@ -1,9 +1,12 @@
 //! Chains of multiply-adds, in which each is the addend of the next, as in a dot product.
 //!
 //! A strict result is hidden from the compiler after naga, which would otherwise reorder the
-//! arithmetic around it. But naga writes a multiply-add as a call, which is no sum to reorder. So
-//! the links of a chain stay bare, even from one round of a loop to the next, and a value is hidden
-//! only where it leaves the chain.
+//! arithmetic around it. But in MSL a multiply-add is a call of `fma`, which rounds once and so
+//! holds no sum to reorder. There the links of a chain stay bare, even from one round of a loop to
+//! the next, and a value is hidden only where it leaves the chain.
+//!
+//! HLSL's `mad`, and the `fma` of GLSL and WGSL, may stand for a product and a sum. Mesa takes them
+//! apart, and its newer drivers then regroup the sums. So those languages get no bare links.
 
 use gangplank_frontend::dialects::spirv;
 use gangplank_frontend::ir::Use;
@@ -12,6 +15,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::floats::OpaqueZero;
+use crate::analysis::target::TargetInfo;
 use crate::to_spirv::opaque::{Role, hide};
 
 const ADDEND: usize = 2;
@@ -19,8 +23,16 @@ const ADDEND: usize = 2;
 const STORED: usize = 1;
 
 /// Takes the mark of strictness off the links in `function`, and hides what leaves their chains.
-pub fn legalize(ir: &mut Ir, function: Op, zero: &mut OpaqueZero) -> Result<()> {
+pub fn legalize(
+    ir: &mut Ir,
+    function: Op,
+    zero: &mut OpaqueZero,
+    target: &TargetInfo,
+) -> Result<()> {
     let links = ir.collect(function, |op| is_link(ir, op));
+    if links.is_empty() || !target.ask(|it| it.device.keeps_fma) {
+        return Ok(());
+    }
     let links: IndexSet<Op, FxBuildHasher> = links.into_iter().collect();
     // The ops whose results are bare: the links, and the loads of variables that those reach.
     let mut bare = links.clone();
