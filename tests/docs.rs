@@ -92,7 +92,7 @@ impl Example {
         if width == "scalar" {
             target.device.max_vector_op_width = 32;
         } else {
-            // A loop for such a target has no guarded tail, and is the shorter to read.
+            // Such a target gets no version for large launches, and so is the shorter to read.
             target.device.through_naga = true;
         }
         Self {

@@ -205,6 +205,12 @@ impl Gpu {
         rewritten(source, module, &pipeline, &target)
     }
 
+    /// How often each kernel has run on the device that is open, in order of first launch.
+    pub fn launches(&self) -> Vec<u64> {
+        let kernels = self.device.iter().flat_map(|it| &it.stats().kernels);
+        kernels.map(|kernel| kernel.launches).collect()
+    }
+
     fn take_device(&mut self) -> Device {
         self.device
             .take()

@@ -12,6 +12,7 @@ mod engines;
 mod generate;
 #[path = "../support/pages.rs"]
 mod pages;
+mod ragged;
 mod sequential;
 mod tensors;
 mod types;
@@ -95,7 +96,17 @@ fn main() {
     let large = Trial::test("large_schedules_agree", move || {
         Ok(run_large(first, nests)?)
     });
-    let trials = vec![trial, dense, cooperative, large, sequential, tensors];
+    let nests = setting("GANGPLANK_PROGRAMS", ragged::KINDS);
+    let ragged = Trial::test("guarded_tails_agree", move || Ok(run_ragged(first, nests)?));
+    let trials = vec![
+        trial,
+        dense,
+        cooperative,
+        large,
+        ragged,
+        sequential,
+        tensors,
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
@@ -245,6 +256,48 @@ fn run_large(first: u64, count: u64) -> Result<(), String> {
         Err("too few nests were scheduled for matrix units to show anything".into())
     } else {
         Ok(())
+    }
+}
+
+/// Each nest under the GPU's schedule, for Vulkan and through naga. Its edges must take no dispatch.
+fn run_ragged(first: u64, count: u64) -> Result<(), String> {
+    let mut vulkan = Gpu::new("vulkan");
+    let mut report = Report::default();
+    for seed in first..first + count {
+        let nest = ragged::generate(seed);
+        let program = Program {
+            text: nest.text,
+            cells: Vec::new(),
+        };
+        let Some(wanted) = report.on_reference(seed, &program, false) else {
+            continue;
+        };
+        // WebGPU has no 64-bit integers, and so no vectors of them.
+        let through_naga = &["metal", "dx12", "webgpu"][..3 - usize::from(nest.has_wide_elements)];
+        let through_naga = through_naga[seed as usize % through_naga.len()];
+        for target in ["native", through_naga] {
+            let source = source(seed, &program);
+            let earlier = vulkan.launches().len();
+            let run = || vulkan.run_as(&source, target, DeviceClass::Gpu, Parameters::default());
+            let found = report.timed("vulkan", run);
+            let how = format!("{target} as a GPU");
+            if found.as_ref() != Ok(&wanted) {
+                let error = format!("{found:?} instead of {wanted:?}");
+                report.fail(seed, &how, &program, &error);
+                continue;
+            }
+            let launches = &vulkan.launches()[earlier..];
+            if (launches == nest.launches) != (target == "native" || nest.owns_vectors) {
+                let error = format!("{launches:?} launches, and a tail has {:?}", nest.launches);
+                report.fail(seed, &how, &program, &error);
+            }
+        }
+    }
+    println!("{count} ragged nests; {:.1?}", report.times);
+    if report.failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("these seeds failed: {:?}", report.failed))
     }
 }
 

@@ -68,6 +68,8 @@ pub const RELEASES: &str = "gangplank.releases";
 pub const ALIGNED_ROWS: &str = "gangplank.aligned_rows";
 /// On a vector access to flat memory: if its address is a shift, then no bit is lost by that.
 pub const SHIFTED: &str = "gangplank.shifted";
+/// On a `memref.store`: no other thread stores to the 16 aligned bytes around its element.
+pub const OWNS_VECTOR: &str = "gangplank.owns_vector";
 
 /// What a subscript belongs to, given the [`ARRAY`] of its access. Its place is data, since one op
 /// reports many.

@@ -70,8 +70,8 @@ pub(crate) fn is_long_table(ir: &Ir, get_global: Op) -> bool {
     ty.is_some_and(|ty| ty.rank() == 1 && ty.static_len() > Some(64))
 }
 
-/// Whether a kernel may store single lanes to an array of vectors. Metal may write the whole vector
-/// to store one, and a pair can't be stored by halves.
+/// Whether threads may store different lanes of one element in an array of vectors. Metal and WGSL
+/// may write the whole vector to store one, and a pair can't be stored by halves.
 pub(crate) fn stores_lanes(target: &TargetInfo) -> bool {
     target.ask(|it| !it.device.through_naga && !prefers_pairs(it))
 }

@@ -3,7 +3,8 @@
 //!
 //! A shader sees such memory as an array of vectors, so the address must be a multiple of the
 //! lane count. Where that depends on the launch, the kernel gets a guarded variant. No atomic may
-//! touch the array, and on some targets no store may write a single lane of it.
+//! touch the array, and on some targets a thread may store a single lane only if no other stores to
+//! the same vector.
 //!
 //! ```mlir
 //! %i = arith.muli %t, %c4 : index
@@ -95,6 +96,7 @@ fn sort_out(ir: &Ir, kernel: Op, target: &TargetInfo, may_assume: bool) -> (Vec<
     let proof = |op| prove_aligned(ir, op, target).filter(|proof| may_assume || proof.is_empty());
     let may_go_by_lanes = |op| match ir.kind(op) {
         memref::LOAD | vector::LOAD => true,
+        memref::STORE if ir.attr(op, gangplank::OWNS_VECTOR).is_some() => true,
         memref::STORE | vector::STORE => stores_lanes(target),
         _ => false,
     };

@@ -27,6 +27,7 @@ use gangplank_frontend::enums::{AddressSpace, IntPredicate};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Traits, Type, Value, Values};
 
+use super::loops::FEW_ROUNDS;
 use super::parameters::Parameters;
 use crate::analysis::alias::{self, AliasResult};
 use crate::analysis::dependents::{Slice, dependents};
@@ -52,7 +53,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             continue;
         }
         let tuned = Parameters::of(ir, launch).strip.map(i64::from);
-        for op in ir.collect(launch, |op| ir.kind(op) == scf::FOR) {
+        let may_be_long = |op| ir.kind(op) == scf::FOR && ir.attr(op, FEW_ROUNDS).is_none();
+        for op in ir.collect(launch, may_be_long) {
             batch(ir, launch, scf::For(op), profile, tuned);
         }
     }

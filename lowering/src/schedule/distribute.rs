@@ -33,6 +33,7 @@ mod geometry;
 mod phases;
 mod private;
 mod share;
+mod sides;
 mod slots;
 mod widths;
 

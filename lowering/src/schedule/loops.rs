@@ -5,8 +5,17 @@ use gangplank_frontend::{Ir, Op, Traits, Type};
 
 use crate::analysis::target::TargetInfo;
 
+/// On the `scf.if` of a reduction with a guarded tail. It tests that an induction variable is less
+/// than one of the values that it steps through, or than the upper bound.
+pub(super) const GUARDS_TAIL: &str = "gangplank.guards_tail";
+/// On an `scf.for` of a guarded tail: few threads run it, and those only a few times.
+pub(super) const FEW_ROUNDS: &str = "gangplank.few_rounds";
+
+/// Whether there is a loop inside `op`, other than one of [`FEW_ROUNDS`].
 pub(super) fn has_loops(ir: &Ir, op: Op) -> bool {
-    ir.any_inside(op, |inner| ir.has(inner, Traits::LOOP))
+    ir.any_inside(op, |inner| {
+        ir.has(inner, Traits::LOOP) && ir.attr(inner, FEW_ROUNDS).is_none()
+    })
 }
 
 /// Whether something inside `op` may be legalized into a loop.

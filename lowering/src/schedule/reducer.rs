@@ -48,9 +48,11 @@ impl Reducer {
     }
 
     /// Whether tuples of the two can be combined with each other.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let alike =
-            |(a, b): (&Part, &Part)| a.ty == b.ty && a.known.is_some() && a.known == b.known;
+    pub(super) fn is_like(&self, ir: &Ir, other: &Self) -> bool {
+        let alike = |(a, b): (&Part, &Part)| {
+            (a.ty, a.known) == (b.ty, b.known)
+                && (a.known.is_some() || are_copies(ir, a.body, b.body))
+        };
         self.parts.len() == other.parts.len() && self.parts.iter().zip(&other.parts).all(alike)
     }
 
@@ -95,13 +97,18 @@ impl Reducer {
         mapping: &mut Mapping,
     ) -> Values {
         let initial = self.lift(b, initial);
-        let mut combined = self.combine(b, &initial, tuple, mapping);
+        let combined = self.combine(b, &initial, tuple, mapping);
+        self.without_flags(combined)
+    }
+
+    /// The inverse of [`Self::lift`], for a tuple that at least one iteration has gone into.
+    pub(super) fn without_flags(&self, mut tuple: Values) -> Values {
         for (at, part) in self.parts.iter().enumerate() {
             if part.known.is_none() {
-                combined.remove(at + 1);
+                tuple.remove(at + 1);
             }
         }
-        combined
+        tuple
     }
 
     pub(super) fn combine(
@@ -193,6 +200,27 @@ impl Reducer {
         let terms = self.lift(b, terms);
         self.combine(b, tuple, &terms, mapping)
     }
+}
+
+/// Whether two blocks with the same types of arguments have the same straight code.
+fn are_copies(ir: &Ir, one: Block, other: Block) -> bool {
+    let mut mapping = Mapping::default();
+    let [from, to] = [one, other].map(|block| ir.arguments(block).iter().copied());
+    mapping.extend(from, to);
+    // Both end in a terminator, so a longer one differs there.
+    for (a, b) in ir.ops(one).zip(ir.ops(other)) {
+        let types = |op| ir.results(op).map(|result| ir.ty(result));
+        let is_copy = ir.kind(a) == ir.kind(b)
+            && ir.regions(a).len() == 0
+            && ir.attrs(a) == ir.attrs(b)
+            && types(a).eq(types(b))
+            && mapping.get_all(ir.operands(a))[..] == *ir.operands(b);
+        if !is_copy {
+            return false;
+        }
+        mapping.extend(ir.results(a), ir.results(b));
+    }
+    true
 }
 
 /// The start of the [chain](CHAIN) that ends in `sum`.

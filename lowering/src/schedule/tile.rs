@@ -36,6 +36,7 @@
 
 mod footprint;
 mod jam;
+mod lanes;
 mod merge;
 mod rebase;
 mod replicated;
@@ -205,11 +206,12 @@ impl Tiler<'_> {
         wide_axes: &[TileAxis],
     ) -> Option<Nest> {
         let threads = self.preferences.profile().large_launch?;
-        if !self.has_tails() {
-            return None;
-        }
         let axes = spread::shape(&self.preferences, summary, wide_axes)
             .or_else(|| self.preferences.through_planes(summary, wide_axes))?;
+        // The tail of spread tiles is too long for one thread to take it all.
+        if !stores_lanes(self.target) {
+            return None;
+        }
         let mut conditions = Values::new();
         let is_tuned = self.preferences.tuned.tile.is_some();
         if axes[0].is_spread {
@@ -271,20 +273,19 @@ impl Tiler<'_> {
         );
         let has_wide_accesses = !assumed.aligned.is_empty();
         conditions.push(assumed.finish(ir, nest));
-        let when = nest.host(ir).all(conditions);
+        let mut when = nest.host(ir).all(conditions);
         if !has_wide_accesses || is_never(ir, when) {
             nest.erase(ir);
             return None;
         }
-        let version = Version { nest, when, part };
-        if self.has_tails() && !summary.reduces {
-            return Some(with_tail(ir, version, original, &spans));
+        if let Some(peeled) = part
+            && self.preferences.profile().guards_tails
+            && let Some(when_right) = tail::add(ir, nest, original, &spans, peeled, self.target)
+        {
+            when = nest.host(ir).and(when, when_right);
+            part = None;
         }
-        Some(version)
-    }
-
-    fn has_tails(&self) -> bool {
-        self.preferences.profile().guards_tails && stores_lanes(self.target)
+        Some(Version { nest, when, part })
     }
 
     /// The version whose tiles share loads but need no alignment, for the launches that don't suit
@@ -353,32 +354,6 @@ impl Tiler<'_> {
             }
         }
         conditions
-    }
-}
-
-/// Has the wide `version` take the iterations that were peeled off it too.
-fn with_tail(ir: &mut Ir, version: Version, original: Nest, spans: &[Span]) -> Version {
-    let Version {
-        nest,
-        when,
-        part: Some(part),
-    } = version
-    else {
-        return version;
-    };
-    let mut tail = original.copy(ir);
-    let always = tail.host(ir).bool(true);
-    part.cut_out_of(ir, tail, always);
-    let mut others = spans.to_vec();
-    others.retain(|span| span.axis.position != part.axis.position);
-    tail.parallel = jam::tile(ir, tail.parallel, &others);
-    let when_right = merge::merge(ir, tail, None).finish(ir, tail);
-    tail::append(ir, nest, tail, part);
-    let when = nest.host(ir).and(when, when_right);
-    Version {
-        nest,
-        when,
-        part: None,
     }
 }
 

@@ -27,6 +27,7 @@ pub struct Buffer {
     pub written: bool,
     /// The type of its vector loads and stores.
     pub vector: Option<Type>,
+    /// Whether threads may store different elements of one vector.
     pub scalar_stores: bool,
     /// Whether it has atomics or matrices, which both lie in an array of scalars.
     pub needs_scalars: bool,
@@ -242,7 +243,7 @@ impl Collector<'_> {
         if moved != element && moved.as_vector().is_some_and(fills_piece) {
             buffer.vector = Some(moved);
         } else if matches!(ir.kind(op), memref::STORE | vector::STORE) {
-            buffer.scalar_stores = true;
+            buffer.scalar_stores |= ir.attr(op, gangplank::OWNS_VECTOR).is_none();
         } else {
             buffer.needs_scalars |= writes || gpu::is_matrix_access(ir.kind(op));
         }

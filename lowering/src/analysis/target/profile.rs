@@ -67,8 +67,8 @@ pub(crate) struct Profile {
     pub most_staged_results: i64,
     /// Whether a block that goes over a row several times keeps it in registers.
     pub keeps_rows: bool,
-    /// Whether a loop with 128-bit accesses takes the iterations at its edges too, where the target
-    /// allows. Otherwise they are a second dispatch.
+    /// Whether a loop with 128-bit accesses takes the iterations at its edges too.
+    /// Otherwise they are a second dispatch.
     pub guards_tails: bool,
     /// The threads that a launch must be left with, for a version whose threads take more. With
     /// `None`, there is no such version.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::confine::replicated_around;
 use super::private;
+use super::sides::{self, Side};
 use super::widths::Widths;
 use crate::analysis::dims::{Dims, axis_of};
 use crate::analysis::ranges::upper_bound;
@@ -42,6 +43,7 @@ pub(super) struct LoopPlan {
     pub(super) groups: Vec<Group>,
     /// The trip count of each induction variable, if the host has them.
     pub(super) trips: Option<Values>,
+    pub(super) sides: Option<[Side; 2]>,
 }
 
 pub(super) struct Geometry {
@@ -99,8 +101,12 @@ impl Geometry {
                 let mut b = Builder::before(ir, region);
                 bounds.iter().map(|&bounds| b.trip_count(bounds)).collect()
             });
-            let groups = groups(ir, scf::Parallel(op));
-            plans.insert(op, LoopPlan { groups, trips });
+            let plan = LoopPlan {
+                groups: groups(ir, scf::Parallel(op)),
+                trips,
+                sides: sides::of(ir, region, scf::Parallel(op)),
+            };
+            plans.insert(op, plan);
         }
         let mut b = Builder::before(ir, region);
         let mut geometry = Self {
@@ -297,7 +303,7 @@ impl Geometry {
     fn most_iterations(&self, ir: &Ir, loops: &[Op], dim: ParDim) -> Option<i64> {
         let mut most = 1;
         for &op in loops {
-            let LoopPlan { groups, trips } = &self.loops[&op];
+            let LoopPlan { groups, trips, .. } = &self.loops[&op];
             let known: Vec<Option<i64>> = scf::Parallel(op).static_trips(ir).collect();
             for group in groups.iter().filter(|it| it.dims.contains(dim.into())) {
                 let times = |count: i64, &at: &usize| count.checked_mul(known[at]?);
@@ -349,10 +355,11 @@ impl Geometry {
         with_scratch: Option<Value>,
         target: &TargetInfo,
     ) {
-        let LoopPlan { mut groups, trips } = self.loops.remove(&op).expect("every loop has a plan");
+        let mut plan = self.loops.remove(&op).expect("every loop has a plan");
+        let LoopPlan { groups, trips, .. } = &mut plan;
         let reduces = scf::Parallel(op).reduces(b);
         let mut most_blocks = with_scratch.or_else(|| reduces.then(|| b.index(MAX_PARTIALS)));
-        match &trips {
+        match trips {
             None => {
                 if let Some(dim) = open.members().next() {
                     let blind = b.index(BLIND_BLOCKS);
@@ -385,7 +392,7 @@ impl Geometry {
                 }
             }
         }
-        self.loops.insert(op, LoopPlan { groups, trips });
+        self.loops.insert(op, plan);
     }
 
     /// How many times the threads of one block would have to step to cover a group alone.

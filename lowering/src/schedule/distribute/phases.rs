@@ -4,12 +4,15 @@
 //! scratch memory. A reduction over blocks takes two launches: each block leaves a partial result,
 //! and one block combines them.
 
+use std::ops::Range;
+
 use gangplank_frontend::dialects::{gangplank, memref, scf};
-use gangplank_frontend::{Builder, Ir, Op, Position, Result, Value, Values};
+use gangplank_frontend::ir::Effects;
+use gangplank_frontend::{Builder, Ir, Op, Position, Result, Traits, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::emit::{Emitter, Level, is_cooperative};
+use super::emit::{Emitter, Level, branch_on, is_cooperative};
 use super::geometry::Geometry;
 use super::private::move_to_scratch;
 use super::slots::Slots;
@@ -67,10 +70,7 @@ pub(super) fn launch_all(
     }
     let mut ops: Vec<Op> = ir.children(region).collect();
     ops.retain(|&op| !is_repeatable(ir, op));
-    let in_one_block = |op| !Dims::BLOCKS.intersects(Dims::of(ir, op) | Dims::inside(ir, op));
-    let phases: Vec<&[Op]> = ops
-        .chunk_by(|&a, &b| in_one_block(a) && in_one_block(b))
-        .collect();
+    let phases = cut(ir, &ops);
 
     let results = Values::from(ir.yielded(ir.body(region)));
     let mut launcher = Phases {
@@ -83,27 +83,34 @@ pub(super) fn launch_all(
         needed_later: results.iter().copied().collect(),
         stored: FxHashMap::default(),
     };
+    // The launch that ends a reduction can work out the region's results too.
+    let last_reduction = phases.last().map(|phase| phase[0]);
+    let last_reduction = last_reduction.filter(|&op| is_block_reduction(ir, op));
     for phase in &phases {
-        launcher.reserve(ir, phase, &[])?;
+        let is_last = Some(phase[0]) == last_reduction;
+        launcher.reserve(ir, phase, if is_last { &results } else { &[] })?;
     }
-    launcher.reserve(ir, &[], &results)?;
+    if last_reduction.is_none() {
+        launcher.reserve(ir, &[], &results)?;
+    }
 
     let mut waiting = Vec::new();
-    for (at, &phase) in phases.iter().enumerate() {
+    for &phase in &phases {
         match *phase {
-            [op] if is_block_reduction(ir, op) => {
+            [op, ref sequel @ ..] if is_block_reduction(ir, op) => {
                 waiting.push((op, launcher.partial_reduction(ir, op)?));
-                let mut later = phases[at + 1..].iter().map(|phase| phase[0]);
-                let next = later.find(|&next| is_block_reduction(ir, next));
-                if !next.is_some_and(|next| continues_reduction(ir, op, next)) {
-                    launcher.finish_reduction(ir, &std::mem::take(&mut waiting));
+                if !is_continued(ir, op) {
+                    let mut values = Values::new();
+                    if Some(op) == last_reduction {
+                        values = launcher.missing(&results);
+                    }
+                    launcher.finish_reduction(ir, &std::mem::take(&mut waiting), sequel, &values);
                 }
             }
             _ => launcher.plain(ir, phase, &[])?,
         }
     }
-    let mut missing = results.clone();
-    missing.retain(|result| !launcher.stored.contains_key(result));
+    let missing = launcher.missing(&results);
     if !missing.is_empty() {
         launcher.plain(ir, &[], &missing)?;
     }
@@ -114,6 +121,33 @@ pub(super) fn launch_all(
     let loaded: Values = results.iter().map(load).collect();
     ir.replace(region, &loaded);
     Ok(())
+}
+
+/// Cuts `ops` into phases. A loop over blocks is one, and so is each run of code between those. But
+/// a few steps that follow a reduction are its *sequel*, and go with the launch that ends it.
+fn cut<'a>(ir: &Ir, ops: &'a [Op]) -> Vec<&'a [Op]> {
+    let in_one_block = |op| !Dims::BLOCKS.intersects(Dims::of(ir, op) | Dims::inside(ir, op));
+    let is_step = |&op: &Op| {
+        !is_cooperative(ir, op)
+            && !ir.has(op, Traits::LOOP)
+            && !has_loops(ir, op)
+            && !ir.effects(op).contains(Effects::ALLOCATES)
+    };
+    let mut phases: Vec<Range<usize>> = Vec::new();
+    for run in ops.chunk_by(|&a, &b| in_one_block(a) && in_one_block(b)) {
+        let start = phases.last().map_or(0, |last| last.end);
+        match phases.last_mut() {
+            Some(last)
+                if is_block_reduction(ir, ops[last.start])
+                    && !is_continued(ir, ops[last.start])
+                    && run.iter().all(is_step) =>
+            {
+                last.end += run.len();
+            }
+            _ => phases.push(start..start + run.len()),
+        }
+    }
+    phases.into_iter().map(|phase| &ops[phase]).collect()
 }
 
 /// Whether `batch-loads` is to look at a launch for `op`.
@@ -135,11 +169,18 @@ fn is_block_reduction(ir: &Ir, op: Op) -> bool {
         && !Dims::of(ir, op).blocks().is_empty()
 }
 
+/// Whether the next reduction over blocks [continues](continues_reduction) that of `op`.
+fn is_continued(ir: &Ir, op: Op) -> bool {
+    let mut later = std::iter::successors(ir.next_op(op), |&op| ir.next_op(op));
+    let next = later.find(|&next| is_block_reduction(ir, next));
+    next.is_some_and(|next| continues_reduction(ir, op, next))
+}
+
 /// Whether `next` only goes on where `op` left off, so that one launch can finish both.
 fn continues_reduction(ir: &Ir, op: Op, next: Op) -> bool {
     ir.results(op).eq(scf::Parallel(next).initial(ir))
         && ir.results(op).all(|result| ir.uses(result).count() == 1)
-        && Reducer::of(ir, scf::Parallel(op)).is_like(&Reducer::of(ir, scf::Parallel(next)))
+        && Reducer::of(ir, scf::Parallel(op)).is_like(ir, &Reducer::of(ir, scf::Parallel(next)))
 }
 
 impl<'a> Phases<'a> {
@@ -155,6 +196,12 @@ impl<'a> Phases<'a> {
             self.needed_later.insert(value);
         }
         Ok(())
+    }
+
+    /// Those of `values` that no launch has stored yet.
+    fn missing(&self, values: &[Value]) -> Values {
+        let values = values.iter().copied();
+        values.filter(|it| !self.stored.contains_key(it)).collect()
     }
 
     /// What it takes to run `ops` and to have `values`.
@@ -282,8 +329,14 @@ impl<'a> Phases<'a> {
     }
 
     /// Combines the partial results of `loops`, each of which starts from the results of the one
-    /// before it.
-    fn finish_reduction(&mut self, ir: &mut Ir, loops: &[(Op, Partials)]) {
+    /// before it. One thread then runs the `sequel`, and works out `values`.
+    fn finish_reduction(
+        &mut self,
+        ir: &mut Ir,
+        loops: &[(Op, Partials)],
+        sequel: &[Op],
+        values: &[Value],
+    ) {
         let first = scf::Parallel(loops[0].0);
         let last = scf::Parallel(loops[loops.len() - 1].0);
         let reducer = Reducer::of(ir, first);
@@ -292,7 +345,11 @@ impl<'a> Phases<'a> {
         let geometry = Geometry::single_block(&mut Builder::before(ir, self.region), threads);
         let mut needed = first.initial(ir);
         needed.extend(ir.captures(ir.terminator(ir.body(first.0))));
-        let imports = self.imports(ir, &[], &needed);
+        let mut imports = self.imports(ir, &[], &needed);
+        let mut later = self.imports(ir, sequel, values);
+        imports.values.append(&mut later.values);
+        later.ops.extend(sequel);
+        later.ops.sort_by_key(|op| self.positions[op]);
         let (mut emitter, body) = self.start(ir, first.0, &geometry, &imports);
 
         let mut b = Builder::before(ir, first.0);
@@ -315,5 +372,18 @@ impl<'a> Phases<'a> {
         let finished: Values = b.results(last.0).collect();
         emitter.mapping.extend(finished.clone(), results);
         self.export(&mut b, &emitter, &finished);
+        if later.ops.is_empty() && self.missing(values).is_empty() {
+            return;
+        }
+        let leads = emitter.leads(&mut b, Level::default());
+        branch_on(&mut b, leads, &[], |b| {
+            for &op in &later.ops {
+                b.copy(op, &mut emitter.mapping);
+            }
+            let mut given: Values = sequel.iter().flat_map(|&op| b.results(op)).collect();
+            given.extend_from_slice(values);
+            self.export(b, &emitter, &given);
+            Values::new()
+        });
     }
 }

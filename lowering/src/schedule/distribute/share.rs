@@ -9,12 +9,14 @@ use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{arith, gangplank, gpu, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, NewOp, Op, Type, Value, Values};
+use gangplank_frontend::{Attr, Builder, NewOp, Op, Type, Value, Values};
 
 use super::confine::replicated_around;
 use super::emit::{Emitter, Level, branch_on, has_cooperative_body};
 use super::geometry::Group;
+use super::sides::Side;
 use crate::analysis::dims::{Dims, axis_of};
+use crate::schedule::loops::FEW_ROUNDS;
 use crate::schedule::reducer::Reducer;
 use crate::transforms::predicate;
 
@@ -30,6 +32,8 @@ struct SharedLoop<'a> {
     cooperative: bool,
     /// Whether they all have the same trip counts.
     uniform: bool,
+    /// The side that is being emitted, if the loop is [split](super::sides).
+    side: Option<Side>,
 }
 
 impl SharedLoop<'_> {
@@ -94,6 +98,7 @@ impl Emitter<'_> {
             cooperative: has_cooperative_body(b, op),
             uniform: originals.as_flattened().iter().all(is_uniform)
                 && (plan.trips.is_some() || level.predicate.is_none()),
+            side: None,
         };
 
         let mut sharing = Dims::of(b, op).threads();
@@ -107,7 +112,17 @@ impl Emitter<'_> {
             let leads = self.leads(b, inner);
             let inner = inner.with_predicate(None);
             branch_on(b, leads, &neutral, |b| {
-                self.groups(b, shared, &plan.groups, &neutral, inner)
+                let Some(sides) = plan.sides else {
+                    return self.groups(b, shared, &plan.groups, &neutral, inner);
+                };
+                let mut tuple = neutral.clone();
+                for side in sides {
+                    shared.bounds[side.position][0] = side.lower;
+                    shared.trips[side.position] = side.trips;
+                    shared.side = Some(side);
+                    tuple = self.groups(b, shared, &plan.groups, &tuple, inner);
+                }
+                tuple
             })
         };
         b.loc = b.loc(op);
@@ -130,6 +145,7 @@ impl Emitter<'_> {
         let SharedLoop {
             cooperative,
             uniform,
+            side,
             ..
         } = *shared;
         let count = b.product(group.positions.iter().map(|&at| shared.trips[at]));
@@ -159,6 +175,17 @@ impl Emitter<'_> {
             let number = self.global_number(b, group.dims);
             let end = self.may_overshoot(b, group, count).then_some(count);
             return step(self, b, level, number, end, tuple);
+        }
+        if side.is_some_and(|side| side.is_tail) {
+            // All the threads of the grid take its few iterations in turn.
+            let first = self.global_number(b, group.dims);
+            let all = self.units(b, group.dims);
+            let tuple = b.for_loop([first, count, all], tuple, |b, number, tuple| {
+                step(self, b, level, number, None, tuple)
+            });
+            let for_op = b.defining_op(tuple[0]).expect("the loop reduces");
+            b.set_attr(for_op, FEW_ROUNDS, Attr::Unit);
+            return tuple;
         }
         let thread = self.linear_id(b, group.dims.threads());
         let [start, end] = self.block_share(b, group, count, threads);
@@ -203,6 +230,10 @@ impl Emitter<'_> {
                 b.statement(gpu::BARRIER, &[]);
             }
             contributions
+        } else if let Some(side) = shared.side {
+            let originals = Values::from(b.arguments(body));
+            self.mapping.extend(originals, shared.variables.clone());
+            b.copy_block(side.block, &[], &mut self.mapping)
         } else {
             b.copy_block(body, &shared.variables, &mut self.mapping)
         };

@@ -79,6 +79,12 @@ impl Span {
         b.and(is_on_grid, fills_chunks)
     }
 
+    /// Whether iterations may be peeled off the start of a loop with this `lower` bound.
+    pub(super) fn has_head(&self, ir: &Ir, lower: Value) -> bool {
+        let ends = ir.constant_int(lower).zip(ir.constant_int(self.start));
+        ends.is_none_or(|(lower, start)| lower.wrapping_add(self.axis.phase) != start)
+    }
+
     /// Has `nest` run only the peeled iterations, in the launches where `condition` holds.
     pub(super) fn cut_out_of(&self, ir: &mut Ir, nest: Nest, condition: Value) {
         let TileAxis {
@@ -90,7 +96,7 @@ impl Span {
         let count = b.sub(self.end, self.start);
         let zero = b.index(0);
         let gap = b.select(condition, count, zero);
-        if b.constant_int(lower).is_some() && b.constant_int(lower) == b.constant_int(first) {
+        if !self.has_head(&b, lower) {
             let lower = b.add(lower, gap);
             return nest.parallel.set_bounds(ir, position, [lower, upper, step]);
         }
