@@ -95,7 +95,7 @@ pub const CASES: &[Case] = {
         case("matmul_ragged", "suite/matmul", &[&[4093, 4095], &[4095, 4091], &[4093, 4091]],
             product(1 << 24, 4), &[(Instructions, 1.35), (Reuse, 12.0), (Overlap, 100.0)]),
         case("matmul_1000", "suite/matmul", &[&[1000, 1000], &[1000, 1000], &[1000, 1000]],
-            product(1 << 20, 4), &[(Reuse, 8.0), (Overlap, 100.0), (Blocks, 132.0)]),
+            product(1 << 20, 4), &[(Reuse, 12.0), (Overlap, 100.0), (Blocks, 132.0)]),
         case("matmul_512", "suite/matmul", &[&[512, 512], &[512, 512], &[512, 512]],
             product(1 << 18, 4), &[(Reuse, 6.0), (Overlap, 100.0), (Blocks, 132.0)]),
         case("matmul_f16", "card/programs/matmul_f16", &[SQUARE; 3], product(1 << 24, 4),
@@ -121,13 +121,13 @@ pub const CASES: &[Case] = {
         },
         // Its rows don't divide evenly among subgroups.
         case("softmax_4000", "suite/softmax", &[&[8192, 4000], &[8192, 4000]], Stored,
-            &[(Instructions, 43.0), (Wide, 100.0), (Waves, 20.0)]),
+            &[(Instructions, 32.0), (Wide, 100.0), (Waves, 20.0)]),
         case("stencil_2d", "suite/stencil_2d", &[MATRIX, MATRIX, &[8191], &[4095]], Stored,
             &[(Instructions, 11.0), (Wide, 75.0), (Waves, 20.0)]),
         case("stencil_3d", "suite/stencil_3d", &[CUBE, CUBE, &[255], &[255], &[511]], Stored,
             &[(Instructions, 14.0), (Wide, 75.0), (Waves, 20.0)]),
         case("convolution", "suite/convolution", &[&[4100, 2052], &[5, 5], &[4096, 2048]], Stored,
-            &[(Instructions, 44.0), (Wide, 65.0), (Waves, 20.0)]),
+            &[(Instructions, 33.5), (Wide, 80.0), (Waves, 20.0)]),
         case("matvec", "suite/matvec", &[MATRIX, &[4096], &[8192]],
             Term { sums: 8192, bytes: 4, sides: 1 },
             &[(Instructions, 11.5), (Wide, 100.0), (Waves, 20.0), (InFlight, 2.0)]),
@@ -148,16 +148,16 @@ pub const CASES: &[Case] = {
             &[(Instructions, 2.9)]),
         case("nbody", "suite/nbody", &[BODIES; 7], Pair, &[(Instructions, 19.2)]),
         case("histogram", "suite/histogram", &[VECTOR, &[256]], Loaded(4.0),
-            &[(Instructions, 7.5)]),
-        case("csr", "suite/csr", SPARSE, Loaded(12.0), &[(Instructions, 36.0)]),
+            &[(Instructions, 3.4)]),
+        case("csr", "suite/csr", SPARSE, Loaded(12.0), &[(Instructions, 14.5)]),
         Case {
             options: &["--unchecked"],
             ..case("histogram_unchecked", "suite/histogram", &[VECTOR, &[256]], Loaded(4.0),
-                &[(Instructions, 3.9)])
+                &[(Instructions, 3.1)])
         },
         Case {
             options: &["--unchecked"],
-            ..case("csr_unchecked", "suite/csr", SPARSE, Loaded(12.0), &[(Instructions, 23.0)])
+            ..case("csr_unchecked", "suite/csr", SPARSE, Loaded(12.0), &[(Instructions, 12.5)])
         },
     ]
 };

@@ -17,6 +17,7 @@ pub mod lower_affine;
 pub mod mem2reg;
 pub(crate) mod predicate;
 pub mod serialize;
+pub(crate) mod subscript_check;
 pub mod symbol_dce;
 pub mod undef;
 pub(crate) mod variant;

@@ -119,3 +119,54 @@ fn a_view_may_not_reach_outside_its_source() {
     gives(&folder, "1,0", "[20, 20, 20, 20]");
     is_stopped(&folder, "5,0", 9, 5);
 }
+
+/// Runs `@f` of `text` under the GPU's schedule, and gives what it prints or its error.
+fn on_gpu(text: &str, inputs: &[&str]) -> String {
+    let folder = Folder::with(&[("f.mlir", text.as_bytes())]);
+    let inputs: String = inputs.iter().map(|it| format!(" --input={it}")).collect();
+    let line = format!("run f.mlir --entry f{inputs} --output -");
+    let run = outcome(folder.command(&line).env("GANGPLANK_SCHEDULE", "gpu"));
+    run.stdout + &run.stderr
+}
+
+#[test]
+fn a_sparse_row_is_checked_in_its_batches_too() {
+    let text = include_str!("../../benches/suite/csr.mlir").replace("@csr", "@f");
+    let fine = "0,1,1,0,1,0,0,1,1";
+    let product =
+        |starts, columns, values| on_gpu(&text, &[starts, columns, values, "1,10", "2:0"]);
+    for (printed, wanted) in [
+        (product("0,9,9", fine, "9:1"), "[54.0, 0.0]"),
+        // A row that ends before it starts has no entries, wherever it is.
+        (product("50,-9,-20", fine, "9:1"), "[0.0, 0.0]"),
+        (
+            product("0,8,8", fine, "7:1"),
+            "`%values` is out of bounds in dimension 0: the index is 7",
+        ),
+        (
+            product("-1,7,7", fine, "9:1"),
+            "`%columns` is out of bounds in dimension 0: the index is -1",
+        ),
+        (
+            product("0,8,8", "0,1,1,0,1,2,0,1", "8:1"),
+            "`%x` is out of bounds in dimension 0: the index is 2",
+        ),
+        (
+            product("0,8,8", "0,-5,1,0,1,1,0,1", "8:1"),
+            "`%x` is out of bounds in dimension 0: the index is -5",
+        ),
+    ] {
+        assert!(printed.contains(wanted), "{printed}");
+    }
+}
+
+#[test]
+fn a_key_is_checked_in_a_long_batch_too() {
+    let text = include_str!("../../benches/suite/histogram.mlir").replace("@histogram", "@f");
+    let mut keys = vec!["1"; 16384];
+    keys[9001] = "-3";
+    let printed = on_gpu(&text, &[&keys.join(","), "4:0"]);
+    let wanted =
+        "`%bins` is out of bounds in dimension 0: the index is -3, and the device has 0 to 3";
+    assert!(printed.contains(wanted), "{printed}");
+}

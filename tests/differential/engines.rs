@@ -211,6 +211,16 @@ impl Gpu {
         kernels.map(|kernel| kernel.launches).collect()
     }
 
+    /// The program once it has a GPU's schedule.
+    pub fn scheduled(&self, source: &Source, tuned: Parameters) -> Result<Source, String> {
+        let mut target = self.adapter.target();
+        target.device.class = DeviceClass::Gpu;
+        let mut module = read(source)?;
+        Parameters::attach(&mut module, [("nests", tuned)]);
+        let pipeline = pipeline::host(pipeline::Numerics::default());
+        rewritten(source, module, &pipeline, &target)
+    }
+
     fn take_device(&mut self) -> Device {
         self.device
             .take()

@@ -231,6 +231,13 @@ fn run_large(first: u64, count: u64) -> Result<(), String> {
         let Some(wanted) = report.on_reference(seed, &program, false) else {
             continue;
         };
+        if let Some((sign, times)) = nest.sign {
+            let scheduled = vulkan.scheduled(&source(seed, &program), nest.parameters)?;
+            if scheduled.text().matches(sign).count() < times {
+                let error = format!("its IR has `{sign}` less than {times} times");
+                report.fail(seed, "the GPU's schedule", &program, &error);
+            }
+        }
         let mut source = Ok(source(seed, &program));
         if nest.is_for_units {
             source = source.and_then(|source| vulkan.for_matrix_units(&source, nest.parameters));

@@ -44,6 +44,9 @@ pub static PASS: Pass = Pass::new(
     print,
 );
 
+/// On a load of one element: others beside it load the next ones, and can share its address.
+pub(crate) const HAS_NEIGHBOURS: &str = "gangplank.has_neighbours";
+
 /// How many ops deep the reader follows a value.
 const MAX_DEPTH: u32 = 64;
 /// How many `arith.minsi` ops may lie between a subscript and the variable that it steps with.

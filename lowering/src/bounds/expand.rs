@@ -10,27 +10,32 @@
 //!
 //! ```mlir
 //! %ok = arith.cmpi ult, %i, %n : index           // a negative %i is too large as well
+//! %j = arith.select %ok, %i, %c0 : index
 //! %culprit = arith.select %ok, ... : i32
 //! %failed = arith.select %ok, %none, %one : i32  // the number of the check that failed
-//! %j = arith.select %ok, %i, %c0 : index
 //! memref.store %v, %y[%j] : memref<?xf32>
 //! gangplank.report_subscript %failed, %culprit ...
 //! ```
 //!
-//! On a GPU, where a branch that no thread takes is cheap, a run of checks sets the variables behind
-//! one.
+//! The copies of one check that a tile or a batch has, with only arithmetic between them, are a *group*. Only the subscript
+//! that is farthest from the first valid one is compared, and an unsigned minimum keeps each in
+//! bounds.
+//!
+//! On a GPU, a branch that no thread takes is cheap. So a run of groups sets the variables behind
+//! one, and a large group takes its minimums behind one.
 
 use gangplank_abi::Expr;
 use gangplank_frontend::dialects::{arith, gangplank, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value};
+use gangplank_frontend::{Attr, Builder, Ir, NewOp, Op, Position, Result, Type, Value, Values};
 use indexmap::IndexSet;
 
 use super::launch;
 use crate::analysis::device_code::kernels;
 use crate::analysis::launch_expr::parameter;
 use crate::analysis::target::Profile;
+use crate::transforms::subscript_check::{SubscriptCheck, has_32_bits};
 use crate::{Anchor, Pass, PassContext};
 
 pub static PASS: Pass = Pass::new(
@@ -40,7 +45,9 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-/// The checks whose failures are recorded together. Their subscripts stay in registers until then.
+/// So many minimums cost more than a branch around them.
+const LARGE_GROUP: usize = 12;
+/// The groups whose failures are recorded together. Their subscripts stay in registers until then.
 const SHORTEST_RUN: usize = 3;
 const LONGEST_RUN: usize = 32;
 
@@ -48,16 +55,22 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for kernel in kernels(ir, module) {
         let checks = ir.collect(kernel, |op| ir.kind(op) == gangplank::IN_BOUNDS);
         if !checks.is_empty() {
-            let mut runs = checks.chunk_by(|&one, &next| follows_in_line(ir, one, next));
-            let defers = runs.any(|run| run.len() >= SHORTEST_RUN)
-                && Profile::of(context.target).defers_failures;
-            expand_all(ir, kernel, &checks, defers);
+            let groups: Vec<&[Op]> = checks.chunk_by(|&a, &b| is_copy(ir, a, b)).collect();
+            let is_in_line = |one: &&[Op], next: &&[Op]| follows_in_line(ir, last(one), next[0]);
+            let mut runs: Vec<_> = groups.chunk_by(is_in_line).collect();
+            let has_use_for_branch = runs.iter().any(|run| run.len() >= SHORTEST_RUN)
+                || groups.iter().any(|group| group.len() >= LARGE_GROUP);
+            let may_branch = has_use_for_branch && Profile::of(context.target).defers_failures;
+            if !may_branch {
+                runs = groups.chunks(1).collect();
+            }
+            expand_all(ir, kernel, &runs, may_branch);
         }
     }
     Ok(())
 }
 
-fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op], defers: bool) {
+fn expand_all(ir: &mut Ir, kernel: Op, runs: &[&[&[Op]]], may_branch: bool) {
     let start = ir.start(ir.body(kernel));
     let loc = ir.loc(kernel);
     let mut b = Builder::new(ir, start, loc);
@@ -70,27 +83,29 @@ fn expand_all(ir: &mut Ir, kernel: Op, checks: &[Op], defers: bool) {
     });
     let mut faults = IndexSet::new();
     let mut searches = IndexSet::new();
-    let is_in_line = |&one: &Op, &next: &Op| defers && follows_in_line(ir, one, next);
-    let runs: Vec<&[Op]> = checks.chunk_by(is_in_line).collect();
-    for run in runs.into_iter().flat_map(|run| run.chunks(LONGEST_RUN)) {
-        searches.extend(ir.ancestors(run[0]).filter(|&op| ir.kind(op) == scf::WHILE));
+    for run in runs.iter().flat_map(|run| run.chunks(LONGEST_RUN)) {
+        let around = ir.ancestors(run[0][0]);
+        searches.extend(around.filter(|&op| ir.kind(op) == scf::WHILE));
         let mut outcomes = Vec::new();
-        for &check in run {
-            let number = faults.insert_full(describe(ir, check)).0 as i64 + 1;
-            let mut b = Builder::before(ir, check);
-            let outcome = Outcome::of(&mut b, check, number);
+        for &group in run {
+            let number = faults.insert_full(describe(ir, group[0])).0 as i64 + 1;
+            let mut b = Builder::before(ir, last(group));
+            let (outcome, valid) = match *group {
+                [check] => test_one(&mut b, check, number),
+                _ => test_group(&mut b, group, number, may_branch),
+            };
             if run.len() < SHORTEST_RUN {
                 outcome.record(&mut b, variables);
             }
             outcomes.push(outcome);
             if run.len() >= SHORTEST_RUN && outcomes.len() == run.len() {
                 // A driver would sink the loads that are not yet used past the branch.
-                let end = end_of_line(&b, check);
+                let end = end_of_line(&b, last(group));
                 record_any(&mut b.at(Position::Before(end)), &outcomes, variables);
             }
-            let [index, first] = ["index", "first"].map(|name| b.named_operand(check, name));
-            let valid = b.select(outcome.is_valid, index, first);
-            ir.replace(check, &[valid]);
+            for (&check, valid) in group.iter().zip(valid) {
+                ir.replace(check, &[valid]);
+            }
         }
     }
     // A search that has run off its array would read the same element for ever. One with barriers
@@ -128,6 +143,77 @@ impl Variable {
     }
 }
 
+fn last(group: &[Op]) -> Op {
+    *group.last().expect("a group has a check")
+}
+
+/// Whether the check `next` is in the group of `one`. A maximum of 64 bits would save nothing.
+fn is_copy(ir: &Ir, one: Op, next: Op) -> bool {
+    let [[index, limits @ ..], [next_index, next_limits @ ..]] =
+        [one, next].map(|check| SubscriptCheck::operands(ir, check));
+    // The group is tested where its last check is, so nothing may need a result before that.
+    let can_wait = |&op: &Op| {
+        let is_checked = |&value: &Value| ir.defined_by(value, gangplank::IN_BOUNDS).is_some();
+        ir.effects(op).is_empty()
+            && ir.regions(op).len() == 0
+            && !ir.operands(op).iter().any(is_checked)
+    };
+    limits == next_limits
+        && ir.attr(one, "subject") == ir.attr(next, "subject")
+        && has_32_bits(ir, index)
+        && has_32_bits(ir, next_index)
+        && ir.ops_after(one).find(|op| !can_wait(op)) == Some(next)
+}
+
+/// Gives the outcome, and the subscript that the access is to use.
+fn test_one(b: &mut Builder, check: Op, number: i64) -> (Outcome, Values) {
+    let operands @ [index, first, _] = SubscriptCheck::operands(b, check);
+    let check = SubscriptCheck::new(b, operands);
+    let outcome = Outcome {
+        number,
+        at: check.index,
+        is_valid: check.passes(b),
+    };
+    let valid = b.select(outcome.is_valid, index, first);
+    (outcome, Values::from_elem(valid, 1))
+}
+
+/// Gives the outcome for the farthest subscript, and the subscripts that the accesses are to use.
+fn test_group(b: &mut Builder, group: &[Op], number: i64, may_branch: bool) -> (Outcome, Values) {
+    let arithmetic = |&check: &Op| {
+        let operands = SubscriptCheck::operands(b, check);
+        SubscriptCheck::new(b, operands)
+    };
+    let checks: Vec<SubscriptCheck> = group.iter().map(arithmetic).collect();
+    let SubscriptCheck { first, count, .. } = checks[0];
+    // A thread that starts with what was loaded last waits only once.
+    let distances = checks.iter().rev().map(|check| check.distance);
+    let farthest = distances.reduce(|lhs, rhs| b.binary(arith::MAXUI, lhs, rhs));
+    let farthest = farthest.expect("a group has a check");
+    let outcome = Outcome {
+        number,
+        at: b.add(first, farthest),
+        is_valid: b.cmpi(IntPredicate::Ult, farthest, count),
+    };
+    let clamp = |b: &mut Builder| -> Values {
+        let count = b.binary_int(arith::MAXSI, count, 1);
+        let limit = b.binary_int(arith::SUBI, count, 1);
+        let clamped = |check: &SubscriptCheck| {
+            let distance = b.binary(arith::MINUI, check.distance, limit);
+            b.add(first, distance)
+        };
+        checks.iter().map(clamped).collect()
+    };
+    let valid = if may_branch && group.len() >= LARGE_GROUP {
+        let has_failure = b.not(outcome.is_valid);
+        let as_given = |_: &mut Builder| checks.iter().map(|check| check.index).collect();
+        b.if_else(has_failure, &vec![Type::I32; group.len()], clamp, as_given)
+    } else {
+        clamp(b)
+    };
+    (outcome, valid.iter().map(|&it| b.as_index(it)).collect())
+}
+
 /// Whether `next` comes after `one` in its block, with no region between them.
 fn follows_in_line(ir: &Ir, one: Op, next: Op) -> bool {
     let later = std::iter::successors(ir.next_op(one), |&op| ir.next_op(op));
@@ -145,7 +231,7 @@ fn end_of_line(ir: &Ir, op: Op) -> Op {
     later.find(ends).expect("a block has a terminator")
 }
 
-/// What one check has found.
+/// What a check or a group has found.
 #[derive(Clone, Copy)]
 struct Outcome {
     number: i64,
@@ -155,23 +241,6 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn of(b: &mut Builder, check: Op, number: i64) -> Self {
-        let [index, first, end] =
-            ["index", "first", "end"].map(|name| b.named_operand(check, name));
-        let is_narrow = has_32_bits(b, index, 4);
-        let ty = if is_narrow { Type::I32 } else { Type::INDEX };
-        let [at, from, to] = [index, first, end].map(|value| b.cast(arith::INDEX_CAST, value, ty));
-        // Below `first`, the difference is too large as an unsigned number.
-        let distance = b.sub(at, from);
-        let count = b.sub(to, from);
-        let is_valid = b.cmpi(IntPredicate::Ult, distance, count);
-        Self {
-            number,
-            at,
-            is_valid,
-        }
-    }
-
     fn record(self, b: &mut Builder, [failed, culprit]: [Variable; 2]) {
         let earlier = failed.get(b);
         let has_failed = b.cmpi_int(IntPredicate::Ne, earlier, 0);
@@ -197,30 +266,6 @@ fn record_any(b: &mut Builder, outcomes: &[Outcome], variables: [Variable; 2]) {
             outcome.record(b, variables);
         }
     });
-}
-
-/// Whether `value` is a narrow integer plus values of the launch, as a subscript from an array of
-/// `i32` is. Its low 32 bits then show whether it is valid.
-fn has_32_bits(ir: &Ir, value: Value, depth: u32) -> bool {
-    let Some(op) = ir.defining_op(value) else {
-        return false;
-    };
-    let is_small = |term| match ir.constant_int(term) {
-        Some(constant) => i32::try_from(constant).is_ok(),
-        None => parameter(ir, term).is_some(),
-    };
-    match (ir.kind(op), ir.operands(op)) {
-        _ if depth == 0 => false,
-        (arith::INDEX_CAST | arith::INDEX_CASTUI | arith::EXTSI | arith::EXTUI, &[source]) => {
-            ir.ty(source).bits().is_some_and(|bits| bits <= 32)
-                || has_32_bits(ir, source, depth - 1)
-        }
-        (arith::ADDI | arith::SUBI, &[lhs, rhs]) => {
-            is_small(rhs) && has_32_bits(ir, lhs, depth - 1)
-                || is_small(lhs) && has_32_bits(ir, rhs, depth - 1)
-        }
-        _ => false,
-    }
 }
 
 /// The subject of a check, and the limits for its message. An end of -1 is one that the host

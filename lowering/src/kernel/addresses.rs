@@ -25,6 +25,8 @@
 //!
 //! SPIR-V sees the memory as an array of vectors. So where each term is known to be a multiple of
 //! the lanes, the sum counts vectors, and the conversion leaves out its final shift.
+//!
+//! The loads of single elements that `batch-loads` has marked as neighbours are summed again too.
 
 use std::collections::BTreeMap;
 
@@ -39,6 +41,7 @@ use crate::analysis::device_code::kernels;
 use crate::analysis::launch_expr::parameter;
 use crate::analysis::polynomial::Polynomial;
 use crate::analysis::ranges::prove_multiple;
+use crate::analysis::subscripts::HAS_NEIGHBOURS;
 use crate::transforms::dce;
 use crate::{Anchor, Pass, PassContext};
 
@@ -60,7 +63,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
     for kernel in kernels(ir, module) {
         // Only the kernels of a GPU's schedule have these, and a program's own stay as they were written.
         let aligned = ir.collect(kernel, |op| ir.attr(op, gangplank::ALIGNED_ROWS).is_some());
-        if aligned.is_empty() {
+        let batched = ir.collect(kernel, |op| ir.attr(op, HAS_NEIGHBOURS).is_some());
+        if aligned.is_empty() && batched.is_empty() {
             continue;
         }
         count_layouts_in_vectors(ir, kernel, &aligned);
@@ -68,6 +72,12 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         for op in ir.collect(kernel, |op| Access::lanes(ir, op).is_some()) {
             let address = polynomial_of(ir, Access(op).indices(ir)[0], MAX_DEPTH, &mut read);
             regroup(ir, op, &address);
+        }
+        for op in batched {
+            ir.remove_attr(op, HAS_NEIGHBOURS);
+            let address = polynomial_of(ir, Access(op).indices(ir)[0], MAX_DEPTH, &mut read);
+            let address = sum(&mut Builder::before(ir, op), &terms_of(&address));
+            Access(op).set_place(ir, Access(op).memref(ir), &[address]);
         }
         dce::run_on(ir, kernel);
         has_changed = true;
@@ -163,11 +173,15 @@ fn is_position(ir: &Ir, op: Op) -> bool {
 /// A product of values, and its coefficient.
 type Term = (Values, i64);
 
+fn terms_of(address: &Polynomial) -> Vec<Term> {
+    let terms = address.terms().map(|(factors, by)| (factors.into(), by));
+    terms.collect()
+}
+
 fn regroup(ir: &mut Ir, op: Op, address: &Polynomial) {
     let lanes = Access::lanes(ir, op).expect("it accesses a vector");
     let memory = Access(op).memref(ir);
-    let terms = address.terms().map(|(factors, by)| (factors.into(), by));
-    let terms: Vec<Term> = terms.collect();
+    let terms = terms_of(address);
     // Stores that each have a condition of their own can share only what lies outside those.
     let is_guard = |&parent: &Op| {
         ir.kind(parent) == scf::IF

@@ -26,6 +26,8 @@
 //! its fallback. The fallback is left out if the guard holds at all of the kernel's
 //! [sample launches](crate::offload::sample_launches).
 
+mod long_division;
+
 use std::cmp::Ordering;
 
 use gangplank_abi::{BinaryOp, Interval};
@@ -77,7 +79,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
         }
         let narrow = variant::split_off(ir, kernel, "narrow", &mut symbols);
         Widths::choose(ir, narrow, context.target, true).apply(ir, narrow);
-        Widths::choose(ir, kernel, context.target, false).apply(ir, kernel);
+        let widths = Widths::choose(ir, kernel, context.target, false);
+        let divisions = long_division::among(ir, &widths.wide_ops);
+        widths.apply(ir, kernel);
+        long_division::expand(ir, &divisions, context.target);
     }
     layout::set_index_bits(ir, module, 32);
     Ok(())

@@ -21,6 +21,12 @@
 //! A second loop takes any iterations that are left, and the order of the arithmetic stays. A
 //! thread that waits for each load in turn has 16 bytes on their way at most. To keep its memory
 //! busy, a card needs megabytes. A loop with 128-bit loads first gets one with longer batches.
+//!
+//! A *gather* is a load whose subscript comes from another load of the same iteration. It has to
+//! wait for that one, so such a loop is unrolled until several gathers are in flight. [`ragged`]
+//! has the loops whose bounds come from memory, as those of a sparse matrix's rows do.
+
+mod ragged;
 
 use gangplank_frontend::dialects::{arith, gangplank, gpu, memref, scf, vector};
 use gangplank_frontend::enums::{AddressSpace, IntPredicate};
@@ -67,13 +73,21 @@ fn batch(ir: &mut Ir, launch: Op, for_op: scf::For, profile: &Profile, tuned: Op
         return;
     };
     let power_of_two = |factor: i64| 1 << factor.clamp(1, MOST_STEPS).ilog2();
-    let short = power_of_two(profile.loads_in_flight / body.loads);
+    let short = match body.gathers {
+        0 => power_of_two(profile.loads_in_flight / body.loads),
+        gathers => power_of_two(profile.loads_in_flight / gathers),
+    };
     let is_wide = body.early.iter().any(|&op| ir.kind(op) == vector::LOAD);
     let long = match tuned {
         Some(steps) => power_of_two(steps),
-        None if is_wide && short > 1 => power_of_two(profile.wide_loads_in_flight / body.loads),
+        None if is_wide && short > 1 && body.gathers == 0 => {
+            power_of_two(profile.wide_loads_in_flight / body.loads)
+        }
         None => short,
     };
+    if ragged::unroll(ir, &body, long) || !body.has_known_bounds {
+        return;
+    }
     if let Some(rest) = unroll(ir, &body, long)
         && short < long
         && let Some(body) = Body::of(ir, launch, rest)
@@ -89,9 +103,20 @@ struct Body {
     late: Vec<Op>,
     /// How many of the early ones load from buffers.
     loads: i64,
-    /// If the threads of a block take the iterations in turn: where the first starts, and the
-    /// number of this one, which is less than the step.
-    turns: Option<[Value; 2]>,
+    /// How many of those are gathers.
+    gathers: i64,
+    /// Whether the bounds come from the launch and the thread's place, and not from memory.
+    has_known_bounds: bool,
+    turns: Option<Turns>,
+}
+
+/// The threads of a block take the iterations of a loop in turn.
+#[derive(Clone, Copy)]
+struct Turns {
+    /// Where the first thread starts, unless that is 0.
+    start: Option<Value>,
+    /// The number of this thread, which is less than the step.
+    thread: Value,
 }
 
 impl Body {
@@ -102,20 +127,15 @@ impl Body {
             .filter(|&op| !ir.has(op, Traits::TERMINATOR));
         let ops: Vec<Op> = ops.collect();
         let is_plain = |&op: &Op| match ir.kind(op) {
-            memref::LOAD | memref::STORE | vector::LOAD | vector::STORE => {
-                let ty = ir.ty(memref::Access(op).memref(ir)).as_memref();
-                ty.is_some_and(|ty| ty.space != Some(AddressSpace::Workgroup.into()))
-            }
+            memref::LOAD | memref::STORE | vector::LOAD | vector::STORE => !is_in_workgroup(ir, op),
+            memref::ATOMIC_RMW => is_in_workgroup(ir, op),
             _ => is_arithmetic(ir, op),
         };
-        // Arithmetic on bounds that come from memory would have to be done in 64 bits.
-        let ids = ir.arguments(ir.body(launch));
         let suits = ir.ty(step) == Type::INDEX
             && !for_op.is_unsigned(ir)
             && matches!(ir.constant_int(step), Some(step @ 1..0x10000) if step.count_ones() == 1)
-            && ops.len() <= MOST_OPS
-            && ops.iter().all(is_plain)
-            && Slice::of(ir, launch, &[lower, upper], ids, |op| is_arithmetic(ir, op)).is_some();
+            && ops.iter().filter(|&&op| !is_free(ir, op)).count() <= MOST_OPS
+            && ops.iter().all(is_plain);
         if !suits {
             return None;
         }
@@ -137,17 +157,20 @@ impl Body {
         );
         let is_late = |&op: &Op| writes(op) || ir.results(op).any(|it| chained.contains(&it));
         let (late, early): (Vec<Op>, Vec<Op>) = ops.iter().copied().partition(is_late);
-        let is_buffer = |&memref: &Value| !ir.is_defined_inside(ir.view_root(memref), launch);
-        let loads = early
-            .iter()
-            .flat_map(|&op| memrefs(op))
-            .filter(is_buffer)
-            .count() as i64;
-        (loads > 0).then_some(Self {
+        let is_buffer = |memref| !ir.is_defined_inside(ir.view_root(memref), launch);
+        let mut loads = early.clone();
+        loads.retain(|&op| memrefs(op).any(is_buffer));
+        let loaded = dependents(ir, for_op.0, loads.iter().flat_map(|&op| ir.results(op)));
+        let is_gather = |&&op: &&Op| ir.operands(op).iter().any(|it| loaded.contains(it));
+        let ids = ir.arguments(ir.body(launch));
+        let bounds = Slice::of(ir, launch, &[lower, upper], ids, |op| is_arithmetic(ir, op));
+        (!loads.is_empty()).then(|| Self {
             for_op,
             early,
             late,
-            loads,
+            loads: loads.len() as i64,
+            gathers: loads.iter().filter(is_gather).count() as i64,
+            has_known_bounds: bounds.is_some(),
             turns: turns(ir, gpu::Launch(launch), lower, step),
         })
     }
@@ -158,7 +181,19 @@ impl Body {
         for (copy, &variable) in copies.iter_mut().zip(variables) {
             copy.insert(self.for_op.induction_variable(b), variable);
         }
-        for &op in &self.early {
+        self.emit_copies(b, copies, carried, &[])
+    }
+
+    /// The same for one iteration for each of `copies`, which already have the results of the early
+    /// ops that are `left_out`.
+    fn emit_copies(
+        &self,
+        b: &mut Builder,
+        mut copies: Vec<Mapping>,
+        carried: &[Value],
+        left_out: &[Op],
+    ) -> Values {
+        for &op in self.early.iter().filter(|op| !left_out.contains(op)) {
             for copy in &mut copies {
                 b.copy(op, copy);
             }
@@ -175,13 +210,30 @@ impl Body {
     }
 }
 
-fn turns(ir: &Ir, launch: gpu::Launch, lower: Value, step: Value) -> Option<[Value; 2]> {
+fn turns(ir: &Ir, launch: gpu::Launch, lower: Value, step: Value) -> Option<Turns> {
     let thread = launch.thread_ids(ir)[0];
     let threads = ir.constant_int(ir.named_operand(launch.0, "blockSizeX"));
-    match *ir.operands(ir.defined_by(lower, arith::ADDI)?) {
-        [start, id] if id == thread && threads == ir.constant_int(step) => Some([start, id]),
-        _ => None,
+    if threads != ir.constant_int(step) {
+        return None;
     }
+    let mut start = None;
+    if lower != thread {
+        match *ir.operands(ir.defined_by(lower, arith::ADDI)?) {
+            [first, id] if id == thread => start = Some(first),
+            _ => return None,
+        }
+    }
+    Some(Turns { start, thread })
+}
+
+fn is_in_workgroup(ir: &Ir, access: Op) -> bool {
+    let ty = ir.ty(memref::Access(access).memref(ir)).as_memref();
+    ty.is_some_and(|ty| ty.space == Some(AddressSpace::Workgroup.into()))
+}
+
+/// Whether `op` takes no instruction.
+fn is_free(ir: &Ir, op: Op) -> bool {
+    matches!(ir.kind(op), vector::EXTRACT | arith::INDEX_CAST)
 }
 
 fn is_arithmetic(ir: &Ir, op: Op) -> bool {
@@ -200,7 +252,7 @@ fn unroll(ir: &mut Ir, body: &Body, factor: i64) -> Option<scf::For> {
     let step = b.constant_int(step).expect("the step is constant");
     // A loop that all threads of a block leave together is cheaper to control.
     let ([start, thread], slack) = match body.turns {
-        Some(turns) => (turns, step - 1),
+        Some(Turns { start, thread }) => ([start.unwrap_or_else(|| b.index(0)), thread], step - 1),
         None => ([lower, b.index(0)], 0),
     };
     let last_start = b.binary_int(arith::SUBI, upper, (factor - 1) * step + slack);

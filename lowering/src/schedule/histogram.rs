@@ -15,7 +15,8 @@
 //!   %own = memref.alloca() ... #gpu.address_space<workgroup>>
 //!   scf.parallel (%bin) = (%c0) to (%c256) step (%c1) {
 //!     memref.store %zero, %own[%bin] ...
-//!   scf.parallel (%i) = (%start) to (%end) step (%c1) {
+//!   scf.parallel (%k) = (%c0) to (%length) step (%c1) {
+//!     %i = arith.addi %start, %k : index
 //!     %key = memref.load %keys[%i] : memref<1048576xindex>
 //!     memref.atomic_rmw addi %one, %own[%key] ...
 //!   scf.parallel (%bin) = (%c0) to (%c256) step (%c1) {
@@ -27,7 +28,9 @@
 //! workgroup memory only one block's threads do. A software driver has room for a table in each
 //! thread, which needs no atomics at all.
 
-use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
+mod strips;
+
+use gangplank_frontend::dialects::{acc, arith, memref, scf};
 use gangplank_frontend::enums::{AtomicRmwKind, IntPredicate};
 use gangplank_frontend::ir::Effects;
 use gangplank_frontend::{Builder, Ir, Op, Position, Result, Type, Value, Values};
@@ -158,26 +161,43 @@ impl Table {
         let condition = b.all([apart, fits, pays, is_short].into_iter().chain(repays));
 
         let version = nest.split_off(ir, condition)?;
-        let tables = version.with_loop(strip_mine(ir, version, slowest, rows_each, by_thread));
+        let loops = if by_thread {
+            vec![version.parallel]
+        } else {
+            strips::split_at_guard(ir, version)
+        };
+        let tables = strips::strip_mine(ir, version, &loops, slowest, rows_each, by_thread);
         let private = Private {
             bins,
             sizes,
             capacity,
         };
-        self.count_privately(ir, version.parallel, &private);
-        if by_thread {
-            tables.set_block(ir, [target.ask(|it| it.env.limits.subgroup_size).into(), 1]);
-        }
+        self.count_privately(ir, tables, &loops, &private);
+        let tables = version.with_loop(tables);
+        // A strip is so short that a driver's loop cap is no reason for a larger block.
+        let threads = if by_thread {
+            target.ask(|it| it.env.limits.subgroup_size).into()
+        } else {
+            Profile::of(target).cooperative_block
+        };
+        tables.set_block(ir, [threads, 1]);
         Some(tables)
     }
 
-    /// Turns the updates in `counting` to a private table, which is cleared before the loop and
-    /// added to the shared one after it.
-    fn count_privately(&self, ir: &mut Ir, counting: scf::Parallel, private: &Private) {
+    /// Turns the updates in the `loops` inside `tables` to a private table, which is cleared before
+    /// them and added to the shared one after them.
+    fn count_privately(
+        &self,
+        ir: &mut Ir,
+        tables: scf::Parallel,
+        loops: &[scf::Parallel],
+        private: &Private,
+    ) {
+        let counting = loops[0];
         let threads = Dims::of(ir, counting.0);
         let updates: Vec<Op> = ir
             .users(self.memref)
-            .filter(|&user| ir.is_inside(user, counting.0))
+            .filter(|&user| ir.is_inside(user, tables.0))
             .collect();
         let mut b = Builder::before(ir, counting.0);
         let own = allocate_tile(&mut b, private.capacity, Type::I32, !threads.is_empty());
@@ -204,7 +224,7 @@ impl Table {
             }
         }
 
-        let after = ir.after(counting.0);
+        let after = Position::Before(ir.terminator(ir.body(tables.0)));
         let loc = ir.loc(counting.0);
         private.for_each_bin(&mut Builder::new(ir, after, loc), threads, |b, bin| {
             let count = b.load(own, &[bin]);
@@ -245,39 +265,6 @@ impl Private {
         subscripts.insert_many(0, self.sizes.first().map(|_| bin));
         subscripts
     }
-}
-
-/// Puts the nest's loop inside a new one that gives each block, or each thread, `rows` of the
-/// induction variable at `position`.
-fn strip_mine(
-    ir: &mut Ir,
-    nest: Nest,
-    position: usize,
-    rows: Value,
-    by_thread: bool,
-) -> scf::Parallel {
-    let inner = nest.parallel;
-    let [lower, upper, step] = inner.bounds(ir)[position];
-    let (owners, threads) = if by_thread {
-        (Dims::BLOCK_X | Dims::THREAD_X, Dims::empty())
-    } else {
-        (Dims::BLOCK_X, Dims::of(ir, inner.0).threads())
-    };
-    let span = nest.host(ir).mul(rows, step);
-    let mut b = Builder::before(ir, inner.0);
-    let outer = scf::Parallel::create(&mut b, &[[lower, upper, span]], &[]);
-    b.set_attr(outer.0, acc::PAR_DIMS, owners.attr());
-    let start = outer.induction_variables(&b)[0];
-    let body = b.body(outer.0);
-    let mut b = b.at_end(body);
-    let end = b.add(start, span);
-    let end = b.binary(arith::MINSI, end, upper);
-    b.place(inner.0, Position::End(body));
-    b.statement(scf::REDUCE, &[]);
-    inner.set_bounds(ir, position, [start, end, step]);
-    ir.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
-    ir.remove_attr(inner.0, gangplank::THREADS);
-    outer
 }
 
 fn combiner_of(kind: AtomicRmwKind) -> Option<Combiner> {

@@ -56,6 +56,12 @@ impl Reducer {
         self.parts.len() == other.parts.len() && self.parts.iter().zip(&other.parts).all(alike)
     }
 
+    /// Whether a term may be combined twice without changing the result, as in a maximum.
+    pub(super) fn is_idempotent(&self) -> bool {
+        let is_idempotent = |part: &Part| part.known.is_some_and(Combiner::is_idempotent);
+        self.parts.iter().all(is_idempotent)
+    }
+
     pub(super) fn types(&self) -> Vec<Type> {
         let types = |part: &Part| match part.known {
             Some(_) => vec![part.ty],

@@ -48,6 +48,7 @@ mod span;
 mod spread;
 mod stage;
 mod summary;
+mod sweep;
 mod tail;
 mod unroll;
 

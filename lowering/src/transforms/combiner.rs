@@ -113,6 +113,14 @@ impl Combiner {
         b.binary(self.op(), lhs, rhs)
     }
 
+    /// Whether combining a value with itself gives that value.
+    pub fn is_idempotent(self) -> bool {
+        !matches!(
+            self,
+            Self::AddI | Self::MulI | Self::AddF | Self::MulF | Self::Xor
+        )
+    }
+
     fn float_identity(self) -> f64 {
         match self {
             Self::MulF => 1.0,

@@ -1,24 +1,29 @@
 //! Generates the nests for a GPU's schedules that small sizes don't get: spread tiles, stepping
-//! through planes, long batches of loads, evenly divided rows, and matrix units. Tuning's parameters
-//! ask for those that a launch would otherwise need millions of iterations for.
+//! through planes, sweeps, batches of loads and of gathers, evenly divided rows, and matrix units.
+//! Tuning's parameters ask for those that a launch would otherwise need millions of iterations for.
+
+mod indirect;
 
 use gangplank_lowering::schedule::parameters::Parameters;
 
 use super::Generator;
 
 /// So many seeds in a row have each kind of nest.
-pub const KINDS: u64 = 8;
+pub const KINDS: u64 = 13;
 
 pub struct Nest {
     pub text: String,
     pub parameters: Parameters,
     pub is_for_units: bool,
+    /// If the nest gets the schedule that it is meant for, its IR then has this text so many times.
+    pub sign: Option<(&'static str, usize)>,
 }
 
 pub fn generate(seed: u64) -> Nest {
     let mut g = Generator::new(seed, &["i32", "i32", "i32", "i64"]);
     let mut parameters = Parameters::default();
     let kind = seed % KINDS;
+    let mut sign = None;
     match kind {
         0 | 1 => {
             g.stream(kind as usize + 1);
@@ -36,16 +41,36 @@ pub fn generate(seed: u64) -> Nest {
         4 => g.dot(1),
         5 => g.passes(&[2048, 3072]),
         6 => g.product(true),
-        _ => {
+        7 => {
             g.product(true);
             parameters.tile = Some(g.draft.pick(&[[1, 1], [4, 1], [1, 4], [4, 8]]));
             parameters.strip = Some(g.draft.pick(&[8, 16, 32]));
+        }
+        8 => {
+            g.sparse_rows();
+            sign = Some(("gangplank.has_neighbours", 4));
+        }
+        9 => {
+            g.histogram();
+            sign = Some(("memref.atomic_rmw", 32));
+        }
+        10 => {
+            g.convolution();
+            // A sweep has eight rows, where a tile in lockstep has two.
+            sign = Some(("vector.store", 8));
+        }
+        11 => g.passes(&[1800, 1924, 2044, 3000]),
+        _ => {
+            g.product(false);
+            parameters.tile = Some([8, 8]);
+            parameters.block = Some([8, 8]);
         }
     }
     Nest {
         text: g.program(),
         parameters,
-        is_for_units: kind > 5,
+        is_for_units: matches!(kind, 6 | 7),
+        sign,
     }
 }
 
@@ -107,6 +132,57 @@ impl Generator {
         }
         let place = self.shifted_place(output, [1, 1, 1]);
         self.draft.line(format!("memref.store {value}, {place} }}"));
+    }
+
+    /// A filter of 3 x 3 or 5 x 5, which may be flipped. Its terms can't be reordered.
+    fn convolution(&mut self) {
+        let element = self.element;
+        let own = self.counters(2);
+        let taps = self.counters(2);
+        let side = self.draft.pick(&[3, 5]);
+        let rows = self.draft.pick(&[24, 29, 43]);
+        let columns = self.draft.pick(&[24, 36]) - self.draft.pick(&[0, 0, 2]);
+        self.trips = vec![rows, columns, side, side];
+        let image = self.array(vec![rows + side - 1, columns.next_multiple_of(4) + 4]);
+        let output = self.array(vec![rows, columns.next_multiple_of(4)]);
+        let is_flipped = self.draft.chance(40);
+        let [size, last] =
+            [side, side - 1].map(|it| self.draft.define(format!("arith.constant {it} : index")));
+        let zero = self.draft.define("arith.constant 0 : index".into());
+        self.draft.line(Self::parallel_head(&own) + " {");
+        let mut carried = self.load(output, &own);
+        let mut results = Vec::new();
+        for tap in &taps {
+            let inner = self.draft.name();
+            results.push(self.draft.define(format!(
+                "scf.for %i{tap} = {zero} to {size} step %c1 \
+                 iter_args({inner} = {carried}) -> {element} {{"
+            )));
+            carried = inner;
+        }
+        let mut subscripts = self.subscripts(&own);
+        for (subscript, tap) in subscripts.iter_mut().zip(&taps) {
+            let mut distance = format!("%i{tap}");
+            if is_flipped {
+                distance = self.arith("subi", &last, &distance, "index");
+            }
+            *subscript = self.arith("addi", subscript, &distance, "index");
+        }
+        let filter = self.array_over(&taps);
+        let [pixel, weight] = [(image, subscripts.join(", ")), (filter, "%i2, %i3".into())].map(
+            |(array, subscripts)| {
+                let ty = self.type_of(array);
+                self.draft
+                    .define(format!("memref.load %a{array}[{subscripts}] : {ty}"))
+            },
+        );
+        let term = self.arith("muli", &pixel, &weight, element);
+        let mut value = self.arith("subi", &term, &carried, element);
+        for result in results.into_iter().rev() {
+            self.draft.line(format!("scf.yield {value} : {element} }}"));
+            value = result;
+        }
+        self.store_last(&value, output, &own);
     }
 
     fn shifted_place(&mut self, array: usize, shifts: [usize; 3]) -> String {

@@ -62,6 +62,7 @@ pub(super) const PROFILE: Profile = Profile {
     },
     flat_tile_limit: 16,
     large_footprint_limit: Some(8),
+    swept_rows: Some(8),
     looping_tile_limit: 32,
     tiles_looping_rows: false,
     stages_tiles: true,
@@ -80,6 +81,7 @@ pub(super) const PROFILE: Profile = Profile {
     defers_failures: true,
     regroups_addresses: true,
     shares_float_work: true,
+    divides_in_loops: true,
     combines_atomics: true,
 
     software: Techniques::NONE,
@@ -89,6 +91,7 @@ pub(super) const PROFILE: Profile = Profile {
 pub(super) const WITH_FEW_REGISTERS: Profile = Profile {
     wide_loads_in_flight: 4,
     large_footprint_limit: Some(4),
+    swept_rows: None,
     most_staged_results: 16,
     looping_tile_limit: 16,
     ..PROFILE

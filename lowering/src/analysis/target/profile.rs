@@ -56,6 +56,9 @@ pub(crate) struct Profile {
     pub flat_tile_limit: i64,
     /// The most in a wide tile of a stencil with a large footprint, which all needs registers.
     pub large_footprint_limit: Option<i64>,
+    /// The rows in the wide tile of a dense stencil, which is run row by row. With `None`, it gets
+    /// the tile of any other stencil.
+    pub swept_rows: Option<i64>,
     /// The most iterations in a tile whose body loops.
     pub looping_tile_limit: i64,
     /// Whether a one-dimensional nest whose body loops is tiled. On a GPU it has too few iterations
@@ -93,6 +96,8 @@ pub(crate) struct Profile {
     /// Whether quotients by one divisor share its reciprocal, and the many operands of a maximum
     /// share its care for NaNs.
     pub shares_float_work: bool,
+    /// Whether the 64-bit fallback of a kernel divides in loops, since the device has no instruction.
+    pub divides_in_loops: bool,
     /// Whether `emulate-atomics` has the lanes of a subgroup sum what they add to one `f64`.
     pub combines_atomics: bool,
 

@@ -61,6 +61,7 @@ pub(super) const PROFILE: Profile = Profile {
     // Each access is much code for the driver to compile.
     flat_tile_limit: 32,
     large_footprint_limit: None,
+    swept_rows: None,
     looping_tile_limit: 256,
     tiles_looping_rows: true,
     stages_tiles: false,
@@ -78,6 +79,7 @@ pub(super) const PROFILE: Profile = Profile {
     regroups_addresses: false,
     shares_float_work: false,
     // So few threads run at once that they seldom meet.
+    divides_in_loops: false,
     combines_atomics: false,
 
     software: Techniques {

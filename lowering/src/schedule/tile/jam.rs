@@ -90,6 +90,9 @@ pub(super) fn tile(ir: &mut Ir, parallel: scf::Parallel, spans: &[Span]) -> scf:
         }
     }
     jam.reduce(&mut b, parallel);
+    if let Some(sweep) = spans.iter().find_map(|span| span.axis.sweep) {
+        sweep.order(ir, tiled);
+    }
     ir.replace(parallel.0, &ir.results(tiled.0).collect::<Values>());
     tiled
 }

@@ -12,6 +12,8 @@
 //! few elements, the same ones in every pass. Its passes then need no loop, so an element is loaded
 //! once, and `cse` finds what they compute twice.
 
+mod share;
+
 use gangplank_frontend::dialects::scf::Bounds;
 use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
 use gangplank_frontend::enums::{IntPredicate, ParDim};
@@ -21,6 +23,7 @@ use gangplank_frontend::{Attr, Builder, Ir, Mapping, Op, Traits, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use self::share::{EVEN_ROUNDS, Layout, SUBGROUP, Share};
 use super::jam::{Jam, Step};
 use super::merge::{self, Widening};
 use super::replicated::replicate;
@@ -43,11 +46,6 @@ use crate::transforms::predicate::select_each;
 const FEW_ELEMENTS: i64 = 4;
 const MANY_ELEMENTS: i64 = 16;
 const SHORT_ROW: i64 = 512;
-/// The granules of a thread in a row that divides among whole subgroups. It has registers for more,
-/// since it needs none for the row's end.
-const EVEN_ROUNDS: i64 = 8;
-/// The threads of a block come in multiples of this.
-const SUBGROUP: i64 = 32;
 /// The most ops in the code of a thread.
 const MAX_SIZE: i64 = 4096;
 /// Each access is compared with every other.
@@ -74,7 +72,7 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
     let mut add_version = |ir: &mut Ir, space: &Space, share: Share, when_suited: Value| {
         let mut b = nest.host(ir);
         let is_filled = b.cmpi_int(IntPredicate::Sgt, length, 0);
-        let fits = b.cmpi_int(IntPredicate::Sle, space.count, share.rounds * most_threads);
+        let fits = b.cmpi_int(IntPredicate::Sle, space.count, share.capacity(most_threads));
         let when_wanted = b.all([is_filled, fits, when_suited, when_apart, space.when_whole]);
         if !nest.only_if(ir, when_wanted).can_run(ir) {
             return false;
@@ -97,20 +95,16 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
         .map_or(affordable, |[elements, _]| affordable.min(elements.into()));
     if summary.lanes > 1 && most >= EVEN_ROUNDS * summary.lanes {
         let space = row.space(ir, summary.lanes);
-        let mut b = row.nest.host(ir);
-        // One subgroup of 32 would leave half of a wider one idle.
-        let is_long = b.cmpi_int(IntPredicate::Sgt, space.count, EVEN_ROUNDS * SUBGROUP);
-        let divides = row
-            .nest
-            .is_multiple(ir, space.count, EVEN_ROUNDS * SUBGROUP);
-        let when_suited = row.nest.host(ir).and(is_long, divides);
-        let share = Share {
-            rounds: EVEN_ROUNDS,
-            is_even: true,
-        };
-        // A row of known length is seldom misaligned, and can then do without other versions.
-        if add_version(ir, &space, share, when_suited) && is_static {
-            return versions;
+        for layout in [Layout::Even, Layout::NearlyEven] {
+            let when_suited = layout.when_suited(ir, row.nest, &space);
+            let share = Share {
+                rounds: EVEN_ROUNDS,
+                layout,
+            };
+            // A row of known length is seldom misaligned, and can then do without other versions.
+            if add_version(ir, &space, share, when_suited) && is_static {
+                return versions;
+            }
         }
     }
     // Where only the launch knows the length, ragged rows make do with the last tier.
@@ -120,7 +114,7 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
         for &(elements, longest) in wanted {
             let share = Share {
                 rounds: (affordable.min(elements) / granule).max(1),
-                is_even: false,
+                layout: Layout::Strided,
             };
             let when_suited = row
                 .nest
@@ -135,15 +129,6 @@ pub(super) fn keep_rows(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences)
         }
     }
     versions
-}
-
-/// What each thread has of a row.
-#[derive(Clone, Copy)]
-struct Share {
-    /// The most granules.
-    rounds: i64,
-    /// Whether all threads have so many, and make whole subgroups.
-    is_even: bool,
 }
 
 /// A nest in which threads pass nothing to each other through memory.
@@ -262,7 +247,7 @@ impl Row {
 
     /// Builds, just before the original, the nest in which a thread has this `share`.
     fn emit(&self, ir: &mut Ir, space: &Space, share: Share, most_threads: i64) -> scf::Parallel {
-        let Share { rounds, is_even } = share;
+        let Share { rounds, layout } = share;
         let old = self.nest.parallel;
         let mut host = self.nest.host(ir);
         let subgroups = host.binary_int(arith::CEILDIVSI, space.count, rounds * SUBGROUP);
@@ -287,17 +272,14 @@ impl Row {
         );
         let chosen = known.is_none().then_some(threads);
         replicate(&mut b, over_rows, &[ParDim::ThreadX], chosen, |b, ids| {
-            let steps = if is_even {
-                even_steps(b, space, ids[0], rounds)
-            } else {
-                steps(b, space, ids[0], threads, rounds)
-            };
+            let steps = Share { rounds, layout }.steps(b, self.nest, space, ids[0], threads);
             let mut thread = Thread {
                 row: self,
                 mapping,
                 steps,
                 granule: space.granule as usize,
                 held: FxHashMap::default(),
+                has_written: false,
             };
             thread.emit(b, ids[0]);
         });
@@ -328,49 +310,6 @@ fn is_pass(ir: &Ir, nest: Nest, pass: scf::Parallel, first: scf::Parallel) -> bo
         && can_repeat(ir, pass.0, &varying)
 }
 
-/// The elements of the thread with this `id`. Those past the end of the row repeat its last ones.
-fn steps(b: &mut Builder, space: &Space, id: Value, threads: Value, rounds: i64) -> Vec<Step> {
-    let mut steps = Vec::new();
-    for round in 0..rounds {
-        let first = b.binary_int(arith::MULI, threads, round);
-        let end = b.add(first, threads);
-        let is_full = b.cmpi(IntPredicate::Sle, end, space.count);
-        let mut number = b.add(id, first);
-        let mut owned = None;
-        if b.constant_int(is_full) != Some(1) {
-            owned = Some(b.cmpi(IntPredicate::Slt, number, space.count));
-            number = space.clamp(b, number);
-        }
-        for lane in 0..space.granule {
-            let lane = b.index(lane);
-            let values = space.point(b, number, lane);
-            steps.push(Step { values, owned });
-        }
-    }
-    steps
-}
-
-/// The same where each subgroup has a whole stretch of the row, so that a thread's elements are
-/// constant distances apart.
-fn even_steps(b: &mut Builder, space: &Space, id: Value, rounds: i64) -> Vec<Step> {
-    let subgroup = b.binary_int(arith::DIVUI, id, SUBGROUP);
-    let skipped = b.binary_int(arith::MULI, subgroup, (rounds - 1) * SUBGROUP);
-    let first = b.add(id, skipped);
-    let mut steps = Vec::new();
-    for round in 0..rounds {
-        let number = b.binary_int(arith::ADDI, first, round * SUBGROUP);
-        for lane in 0..space.granule {
-            let lane = b.index(lane);
-            let values = space.point(b, number, lane);
-            steps.push(Step {
-                values,
-                owned: None,
-            });
-        }
-    }
-    steps
-}
-
 /// What one thread's code is built from.
 struct Thread<'a> {
     row: &'a Row,
@@ -379,6 +318,8 @@ struct Thread<'a> {
     granule: usize,
     /// What earlier passes have loaded or stored, for each step.
     held: FxHashMap<&'a Address, Values>,
+    /// Once an op has, an element that the thread only repeats may differ from its owner's.
+    has_written: bool,
 }
 
 impl Thread<'_> {
@@ -387,6 +328,7 @@ impl Thread<'_> {
         let ops: Vec<Op> = ops.filter(|&op| !b.has(op, Traits::TERMINATOR)).collect();
         for op in ops {
             b.loc = b.loc(op);
+            self.has_written |= b.effects(op).contains(Effects::WRITES);
             if b.kind(op) == scf::PARALLEL {
                 self.pass(b, scf::Parallel(op));
             } else if b.effects(op).contains(Effects::WRITES) {
@@ -449,6 +391,7 @@ impl Thread<'_> {
         let mapping = &mut self.mapping;
         let width = b.results(pass.0).len();
         let neutral = reducer.neutral(b);
+        let may_repeat = reducer.is_idempotent() && !self.has_written;
         let mut granules = Vec::new();
         for (terms, steps) in terms
             .chunks(width * self.granule)
@@ -457,8 +400,8 @@ impl Thread<'_> {
             let lanes: Vec<Values> = terms.chunks(width).map(|it| reducer.lift(b, it)).collect();
             let whole = reducer.combine_all(b, lanes, mapping);
             granules.push(match steps[0].owned {
-                Some(owned) => select_each(b, owned, &whole, &neutral),
-                None => whole,
+                Some(owned) if !may_repeat => select_each(b, owned, &whole, &neutral),
+                _ => whole,
             });
         }
         let own = reducer.combine_all(b, granules, mapping);

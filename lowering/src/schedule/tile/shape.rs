@@ -1,6 +1,7 @@
 //! Chooses the iterations of a thread, and the threads of a block.
 
 use super::summary::{AccessSummary, Reuse, Variable};
+use super::sweep::Sweep;
 use crate::analysis::target::{Profile, TargetInfo};
 use crate::schedule::parameters::Parameters;
 
@@ -28,6 +29,8 @@ pub(super) struct TileAxis {
     pub(super) rotates: bool,
     /// Whether its granules are [spread](super::spread) apart.
     pub(super) is_spread: bool,
+    /// Set if the tile is run row by row along this axis.
+    pub(super) sweep: Option<Sweep>,
 }
 
 impl TileAxis {
@@ -39,6 +42,7 @@ impl TileAxis {
             phase: 0,
             rotates: false,
             is_spread: false,
+            sweep: None,
         }
     }
 }
@@ -87,7 +91,25 @@ impl Preferences<'_> {
             *axis = TileAxis::new(axis.position, factor, 1);
             axis.rotates = true;
         }
-        let most = if self.tuned.tile.is_some() {
+        let mut room = MAX_SIZE;
+        let mut sweeps = false;
+        if let Some(rows) = profile.swept_rows
+            && wide
+            && summary.sweep.is_some()
+            && summary.variables[..2]
+                .iter()
+                .all(|it| it.can_jam && it.can_repeat)
+        {
+            axes.truncate(2);
+            axes[1].sweep = summary.sweep;
+            if self.tuned.tile.is_none() {
+                axes[1].factor = rows;
+            }
+            // Most of the ops are subscripts and loads, which the iterations share.
+            room *= 2;
+            sweeps = true;
+        }
+        let most = if self.tuned.tile.is_some() || sweeps {
             i64::MAX
         } else if summary.has_loops {
             profile.looping_tile_limit
@@ -102,7 +124,7 @@ impl Preferences<'_> {
         } else {
             profile.flat_tile_limit
         };
-        while copies(&axes) > most.min(MAX_SIZE / summary.size.max(1)).max(1) {
+        while copies(&axes) > most.min(room / summary.size.max(1)).max(1) {
             let shrinkable = axes
                 .iter_mut()
                 .filter(|axis| !axis.rotates && axis.factor > axis.granule);
@@ -127,6 +149,7 @@ impl Preferences<'_> {
         };
         let suits = !summary.has_loops
             && !summary.reduces
+            && axes.iter().all(|axis| axis.sweep.is_none())
             && summary.size <= MAX_ROTATING_SIZE
             && slowest.can_jam
             && slowest.reuse == Reuse::Footprint;

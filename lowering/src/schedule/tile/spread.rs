@@ -38,6 +38,7 @@ pub(super) fn shape(
     let profile = preferences.profile();
     let (first, others) = axes.split_first()?;
     let is_stream = !summary.has_loops
+        && !summary.has_atomics
         && !summary.reduces
         && summary
             .variables

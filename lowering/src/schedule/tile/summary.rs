@@ -11,6 +11,7 @@ use gangplank_frontend::ir::{Effects, Use};
 use gangplank_frontend::{Ir, Op, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::sweep::Sweep;
 use crate::analysis::dependents::{dependents, varying_with};
 use crate::analysis::dims::Dims;
 use crate::analysis::subscripts::{Address, Addresses};
@@ -37,7 +38,10 @@ pub(super) struct AccessSummary {
     pub(super) size: i64,
     pub(super) loads: usize,
     pub(super) has_loops: bool,
+    pub(super) has_atomics: bool,
     pub(super) reduces: bool,
+    /// Set for a stencil whose tile is best run row by row.
+    pub(super) sweep: Option<Sweep>,
 }
 
 pub(super) struct Variable {
@@ -110,11 +114,18 @@ impl AccessSummary {
                 variables.push(accesses.variable(position, lanes));
             }
         }
+        let is_footprint = |variable: &Variable| variable.reuse == Reuse::Footprint;
+        let mut sweep = None;
+        if matches!(&variables[..], [x, y, ..] if is_footprint(x) && is_footprint(y)) {
+            sweep = Sweep::of(ir, nest.parallel);
+        }
         Some(Self {
             variables,
+            sweep,
             lanes,
             size,
             has_loops: has_loops(ir, op),
+            has_atomics: ops.iter().any(|&op| ir.kind(op) == memref::ATOMIC_RMW),
             loads: ops
                 .iter()
                 .filter(|&&op| ir.kind(op) == memref::LOAD)

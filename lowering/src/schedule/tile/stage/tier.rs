@@ -54,6 +54,7 @@ const fn tier(threads: [i64; 2], each: [i64; 2], strip: i64) -> Tier {
 
 const PRODUCTS: &[(Tier, Offer)] = &[
     (tier([16, 16], [8, 8], 16), Offer::Always),
+    (tier([8, 8], [8, 8], 16), Offer::IfWide),
     (tier([16, 8], [4, 8], 16), Offer::IfWide),
     (tier([8, 8], [4, 4], 16), Offer::Always),
     (tier([8, 8], [2, 2], 16), Offer::IfStatic),
@@ -92,6 +93,8 @@ pub(super) fn choose(
         is_static || offer == Offer::Always || offer == Offer::IfWide && is_wide
     };
     let mut tiers: Vec<Tier> = fitting.iter().filter(is_offered).map(|it| it.0).collect();
+    // Of two tiers with equally many blocks, the second is for a nest that the first doesn't fit.
+    tiers.dedup_by_key(|tier| [tier.extent(0), tier.extent(1)]);
     let tuned = preferences.tuned;
     if tiers.is_empty() || tuned.tile.is_some() || tuned.block.is_some() {
         tiers = fitting.iter().take(1).map(|it| it.0).collect();
