@@ -80,18 +80,12 @@ const FAULTY: [(&str, &str, &str, Check); 6] = [
     }),
 ];
 /// The kernels for which ANV may count spills, and how many.
-const ANV_SPILLS: [(&str, &str, u32); 7] = [
+const ANV_SPILLS: [(&str, &str, u32); 3] = [
     // These programs index private arrays with variables, and ANV counts a store to such an array
     // as a spill.
     ("acc_private_arrays.mlir", "main_kernel", 2),
     ("acc_private_arrays.mlir", "main_kernel_narrow", 2),
     ("scf_views_on_device.mlir", "main_kernel", 72),
-    // These are the variants with 64-bit indices, which Tiger Lake emulates. They run only where 32
-    // bits can't hold those.
-    ("convolution.mlir", "convolution_kernel", 22),
-    ("convolution.mlir", "convolution_kernel_1", 36),
-    ("scf_wide_accesses.mlir", "product_kernel_4", 4),
-    ("scf_wide_accesses.mlir", "product_kernel_5", 15),
 ];
 /// The profiles by which `hlsl-check` chooses its compiler.
 const DXC: &str = "cs_6_0";

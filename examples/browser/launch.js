@@ -50,12 +50,14 @@ export class Program {
     const scratch = plan.scratch.map(({ element, length }) => this.buffer(new (arrayOf(element))(Number(of(length)))));
     const statuses = [];
     this.device.pushErrorScope("validation");
-    for (const dispatch of plan.dispatches) {
+    const run = (dispatch) => {
       const [grid, block] = [dispatch.grid, dispatch.block].map((sizes) => sizes.map((size) => Number(of(size))));
-      if ([...grid, ...block].includes(0)) continue;
+      if ([...grid, ...block].includes(0)) return [];
       const operands = dispatch.operands.map((it) => ("scalar" in it ? of(it.scalar) : values[it.buffer] ?? scratch[it.scratch]));
-      statuses.push(...this.#dispatch(this.kernels[dispatch.kernel], operands, grid, block));
-    }
+      const otherwise = dispatch.otherwise && (() => run(dispatch.otherwise));
+      return this.#dispatch(this.kernels[dispatch.kernel], operands, grid, block, otherwise);
+    };
+    for (const dispatch of plan.dispatches) statuses.push(...run(dispatch));
     const error = await this.device.popErrorScope();
     if (error) throw Error(error.message);
     for (const { auxiliary, faults } of statuses) {
@@ -69,7 +71,7 @@ export class Program {
   }
 
   // Gives the auxiliary buffers, in which the kernel reports faults.
-  #dispatch(kernel, operands, grid, block) {
+  #dispatch(kernel, operands, grid, block, otherwise) {
     const inputs = (first) => ({
       ...facts(operands),
       grid: (axis) => grid[axis],
@@ -78,6 +80,7 @@ export class Program {
     });
     const suits = (it) => `${it.block ?? block}` === `${block}` && (!it.guard || evaluate(it.guard, inputs([0, 0, 0])));
     const variant = kernel.variants.find(suits);
+    if (!variant && otherwise) return otherwise();
     if (!variant || variant.prints || variant.bindings.some((binding) => binding.arguments.length > 1)) {
       throw Error(`this example can't launch ${kernel.name}`);
     }

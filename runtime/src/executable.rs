@@ -200,31 +200,41 @@ impl Executable {
                 memory.forgo_upload(buffer, view.span.clone());
             }
         }
-        for dispatch in &offload.dispatches {
-            let Some(grid) = plan.shape(&dispatch.grid, "grid size")? else {
-                continue;
-            };
-            let Some(block) = plan.shape(&dispatch.block, "block size")? else {
-                continue;
-            };
-            let kernel = &mut self.kernels[dispatch.kernel as usize];
-            plan.operands(
-                dispatch,
-                kernel.argument_types(),
-                &self.scratch,
-                &mut self.operands,
-            )?;
-            let launch = Launch {
-                offload: name,
-                is_fallback: fallback.is_some(),
-                target: &self.target,
-                limits: &self.limits,
-                route: self.route,
-                operands: &self.operands,
-                grid,
-                block,
-            };
-            kernel.launch(&launch, memory, &mut self.workspace)?;
+        for usual in &offload.dispatches {
+            let mut drawback = fallback.map(|_| kernel::CHECKED);
+            for dispatch in usual.with_substitute() {
+                let Some(grid) = plan.shape(&dispatch.grid, "grid size")? else {
+                    break;
+                };
+                let Some(block) = plan.shape(&dispatch.block, "block size")? else {
+                    break;
+                };
+                let kernel = &mut self.kernels[dispatch.kernel as usize];
+                plan.operands(
+                    dispatch,
+                    kernel.argument_types(),
+                    &self.scratch,
+                    &mut self.operands,
+                )?;
+                let launch = Launch {
+                    offload: name,
+                    drawback,
+                    target: &self.target,
+                    limits: &self.limits,
+                    route: self.route,
+                    operands: &self.operands,
+                    grid,
+                    block,
+                };
+                if let Some(variant) = kernel.choose_variant(&launch, &mut self.workspace) {
+                    kernel.launch(variant, &launch, memory, &mut self.workspace)?;
+                    break;
+                }
+                if dispatch.otherwise.is_none() {
+                    return Err(kernel.refusal(&launch));
+                }
+                drawback = Some(kernel::UNTILED);
+            }
         }
         let mut results = Results::new();
         if offload.results.is_empty() {

@@ -160,6 +160,7 @@ fn program(memory: &Memory, vectors: u32, variants: Vec<Variant>) -> Program {
         grid: ["size(0, 0)", "1", "1"].map(expr),
         block: ["1", "1", "1"].map(expr),
         operands: operands.collect(),
+        otherwise: None,
     };
     let offload = Offload {
         name: "offload".into(),

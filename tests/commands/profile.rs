@@ -196,6 +196,22 @@ fn a_profile_says_when_a_slower_variant_ran() {
             }
           }
           return
+        }
+        func.func @shifted(%x: memref<?xi32>, %first: index) -> i32 {
+          %c1 = arith.constant 1 : index
+          %c6 = arith.constant 6 : index
+          %c7 = arith.constant 7 : index
+          %end = arith.addi %first, %c7 : index
+          scf.parallel (%i) = (%first) to (%end) step (%c1) {
+            %at = arith.subi %i, %first : index
+            %rest = arith.remsi %i, %c7 : index
+            %more = arith.index_cast %rest : index to i32
+            %old = memref.load %x[%at] : memref<?xi32>
+            %new = arith.addi %old, %more : i32
+            memref.store %new, %x[%at] : memref<?xi32>
+          }
+          %last = memref.load %x[%c6] : memref<?xi32>
+          return %last : i32
         }";
     let folder = Folder::with(&[("slow.mlir", program)]);
     let profile = |arguments: &str| {
@@ -215,4 +231,19 @@ fn a_profile_says_when_a_slower_variant_ran() {
     assert_eq!([cells[0], cells[3]], ["slow.mlir:5", "1 of 1"]);
     let checked = profile("--entry fill --input 9 --input 0");
     assert_eq!(row(&checked, "tests each subscript")[0], "slow.mlir:16");
+
+    // The plain nest stands in for a tiled one, which has no 64-bit variant.
+    for (first, last, is_plain) in [(5i64, "5\n", false), (5_000_000_000, "2\n", true)] {
+        let mut command = folder.command(&format!(
+            "run slow.mlir --device vulkan --profile --entry shifted --input 8:1 --input {first}"
+        ));
+        let run = outcome(command.env("GANGPLANK_SCHEDULE", "gpu"));
+        assert_eq!(run.stdout, last, "{}", run.stderr);
+        assert_eq!(
+            run.stderr.contains("has no tiles"),
+            is_plain,
+            "{}",
+            run.stderr
+        );
+    }
 }

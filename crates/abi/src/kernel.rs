@@ -11,8 +11,8 @@ pub struct Kernel {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub location: String,
     pub arguments: Vec<ArgumentType>,
-    /// The runtime takes the first whose guard holds. The last has none, unless it is a shader from
-    /// the input.
+    /// The runtime takes the first whose guard holds. If none does, it takes the
+    /// [substitute](crate::Dispatch::otherwise) of the dispatch, or else refuses the launch.
     pub variants: Vec<Variant>,
 }
 

@@ -94,7 +94,8 @@ impl Offload {
     /// into [`Program::kernels`].
     pub fn written<'a>(&self, variants_of: impl Fn(usize) -> Vec<&'a Variant>) -> BTreeSet<u32> {
         let mut written = BTreeSet::new();
-        for dispatch in self.with_fallback().flat_map(|plan| &plan.dispatches) {
+        let dispatches = self.with_fallback().flat_map(|plan| &plan.dispatches);
+        for dispatch in dispatches.flat_map(Dispatch::with_substitute) {
             let variants = variants_of(dispatch.kernel as usize).into_iter();
             let bindings = variants.flat_map(|variant| &variant.bindings);
             for &number in bindings
@@ -113,6 +114,9 @@ impl Offload {
     pub fn visit_kernel_numbers(&mut self, visit: &mut dyn FnMut(&mut u32)) {
         for dispatch in &mut self.dispatches {
             visit(&mut dispatch.kernel);
+            if let Some(substitute) = &mut dispatch.otherwise {
+                visit(&mut substitute.kernel);
+            }
         }
         if let Some(fallback) = &mut self.fallback {
             fallback.plan.visit_kernel_numbers(visit);
@@ -156,6 +160,16 @@ pub struct Dispatch {
     pub block: [Expr; 3],
     /// One per argument of the kernel.
     pub operands: Vec<Operand>,
+    /// Its *substitute*: a slower dispatch with the same effect, which runs in its place if no
+    /// variant of the kernel suits the launch. That has no substitute of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub otherwise: Option<Box<Self>>,
+}
+
+impl Dispatch {
+    pub fn with_substitute(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.otherwise.as_deref())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

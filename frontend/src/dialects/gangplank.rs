@@ -41,6 +41,11 @@ pub const GUARD: &str = "gangplank.guard";
 pub const WIDE_SUBGROUP: &str = "gangplank.wide_subgroup";
 /// On a kernel: the size of its `gpu.dynamic_shared_memory`.
 pub const DYNAMIC_SHARED_BYTES: &str = "gangplank.dynamic_shared_bytes";
+/// On the original of a nest that has faster versions, and on its launch: a number for it.
+pub const ORIGINAL: &str = "gangplank.original";
+/// On such a version, its launch and its kernel: the number of the [`ORIGINAL`] that runs in its
+/// place if no variant of the kernel suits a launch.
+pub const OTHERWISE: &str = "gangplank.otherwise";
 /// On a kernel or an offload: the one of which it is a faster variant.
 pub const VARIANT_OF: &str = "gangplank.variant_of";
 /// On an offload: the subscripts that the runtime checks before it launches anything.

@@ -91,7 +91,7 @@ fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
             ir.set_attr(kernel, attr, value);
         }
     }
-    for attr in [gpu::WORKGROUP_ATTRIBUTIONS, ONE_ROW] {
+    for attr in [gpu::WORKGROUP_ATTRIBUTIONS, ONE_ROW, gangplank::OTHERWISE] {
         if let Some(value) = ir.attr(launch, attr).cloned() {
             ir.set_attr(kernel, attr, value);
         }
@@ -105,6 +105,11 @@ fn outline(ir: &mut Ir, launch: Op, symbols: &mut SymbolTable) {
     let new = launch_func(symbol, &[grid, block].concat(), &operands);
     let new = new.results(&ir.result_types(launch));
     let new = Builder::before(ir, launch).insert(new);
+    for attr in [gangplank::ORIGINAL, gangplank::OTHERWISE] {
+        if let Some(value) = ir.attr(launch, attr).cloned() {
+            ir.set_attr(new, attr, value);
+        }
+    }
     for field in ["asyncDependencies", "dynamicSharedMemorySize"] {
         ir.set_operand_group(new, field, &Values::from(ir.operand_group(launch, field)));
     }

@@ -128,6 +128,17 @@ fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {
     }
 }
 
+/// What a number of `blocks` is, at the launches for which its version is not skipped.
+fn unless_skipped(ir: &Ir, blocks: Value) -> Value {
+    match ir
+        .defined_by(blocks, arith::SELECT)
+        .map(|op| ir.operands(op))
+    {
+        Some(&[_, launched, skipped]) if ir.constant_int(skipped) == Some(0) => launched,
+        _ => blocks,
+    }
+}
+
 /// Passes on argument `number` of an offload as it is.
 fn passed_on((ty, number): (&ArgumentType, u32)) -> Operand {
     match ty {
@@ -145,6 +156,7 @@ fn bare_kernel(ir: &Ir, kernel: Op, name: String, number: u32) -> Result<Offload
         grid: sizes(0),
         block: sizes(3),
         operands: own.iter().zip(6..).map(passed_on).collect(),
+        otherwise: None,
     };
     let size_type = argument_type(Type::INDEX, layout::index_bits(ir, kernel));
     Ok(Offload {
@@ -167,6 +179,8 @@ struct Reader<'a> {
     operands: FxHashMap<Value, Operand>,
     /// The scratch buffer from which each value was loaded.
     loaded: FxHashMap<Value, u32>,
+    /// The dispatches that wait for their [original](gangplank::ORIGINAL), by the number of that.
+    versions: FxHashMap<i64, Vec<usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -184,6 +198,7 @@ impl<'a> Reader<'a> {
             operands: region_arguments(ir, function).zip(arguments).collect(),
             offload,
             loaded: FxHashMap::default(),
+            versions: FxHashMap::default(),
         })
     }
 
@@ -251,7 +266,19 @@ impl<'a> Reader<'a> {
             grid: sizes(launch.grid(self.ir))?,
             block: sizes(launch.block(self.ir))?,
             operands: operands.collect::<Option<_>>()?,
+            otherwise: None,
         };
+        if let Some(number) = self.ir.get(op, gangplank::OTHERWISE) {
+            let version = self.offload.dispatches.len();
+            self.versions.entry(number).or_default().push(version);
+        }
+        if let Some(number) = self.ir.get(op, gangplank::ORIGINAL) {
+            let mut substitute = dispatch.clone();
+            substitute.grid[0] = self.scalar(unless_skipped(self.ir, launch.grid(self.ir)[0]))?;
+            for version in self.versions.remove(&number).into_iter().flatten() {
+                self.offload.dispatches[version].otherwise = Some(Box::new(substitute.clone()));
+            }
+        }
         self.offload.dispatches.push(dispatch);
         Some(())
     }

@@ -33,9 +33,23 @@ pub static PASS: Pass = Pass::new(
     run,
 );
 
-/// The sizes beside a large one, and whether buffers are aligned. Between them they take most
-/// versions of a nest.
-const SETTINGS: [(i64, bool); 4] = [(1001, true), (1001, false), (8, true), (5, false)];
+/// The sizes beside a large one, and how buffers lie. Between them they take most versions of a
+/// nest.
+const SETTINGS: [(i64, Layout); 5] = [
+    (1001, Layout::Aligned),
+    (1001, Layout::Misaligned),
+    (1001, Layout::Overlapping),
+    (8, Layout::Aligned),
+    (5, Layout::Overlapping),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Aligned,
+    Misaligned,
+    /// They are misaligned too.
+    Overlapping,
+}
 
 fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
     let modules = gpu_modules(ir, module).into_iter();
@@ -47,7 +61,13 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         let offload = plan::read(ir, function, &numbers, &mut symbols)?;
         for call in calls(&offload) {
             for dispatch in &offload.dispatches {
-                samples[dispatch.kernel as usize].extend(call.launch(dispatch));
+                // A substitute may run wherever the dispatch that it stands in for does.
+                for dispatch in dispatch.with_substitute() {
+                    let Some(sample) = call.launch(dispatch) else {
+                        break;
+                    };
+                    samples[dispatch.kernel as usize].push(sample);
+                }
             }
         }
     }
@@ -63,8 +83,7 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
 struct Call {
     large: Large,
     other_sizes: i64,
-    /// If not, its buffers overlap and start at odd places, which takes the other versions.
-    is_aligned: bool,
+    layout: Layout,
 }
 
 /// Which sizes are large.
@@ -83,10 +102,10 @@ fn calls(offload: &Offload) -> Vec<Call> {
         }
     }
     let every_way = |large| {
-        SETTINGS.map(|(other_sizes, is_aligned)| Call {
+        SETTINGS.map(|(other_sizes, layout)| Call {
             large,
             other_sizes,
-            is_aligned,
+            layout,
         })
     };
     choices.into_iter().flat_map(every_way).collect()
@@ -94,11 +113,13 @@ fn calls(offload: &Offload) -> Vec<Call> {
 
 impl Call {
     fn input(&self, input: Input) -> Option<i64> {
+        let shift = i64::from(self.layout != Layout::Aligned);
         match (input, self.large) {
             (Input::Size(..), Large::Only(large)) if input != large => Some(self.other_sizes),
             (Input::Size(..), _) => Some(LARGE_SIZE),
-            (Input::Offset(_) | Input::Overlap(..), _) => Some((!self.is_aligned).into()),
-            (Input::Stride(..), _) => Some(LARGE_SIZE - i64::from(!self.is_aligned)),
+            (Input::Offset(_), _) => Some(shift),
+            (Input::Overlap(..), _) => Some((self.layout == Layout::Overlapping).into()),
+            (Input::Stride(..), _) => Some(LARGE_SIZE - shift),
             _ => None,
         }
     }

@@ -28,7 +28,8 @@
 //! [unrolled](unroll), and the accesses that then coincide or adjoin are [merged](merge). A nest
 //! has up to three versions: a *wide* one for aligned buffers, one with scalar accesses for any
 //! others, and the original for what those leave. On a GPU, some nests have a fourth for
-//! *large* launches, whose threads take more. `Tiler::versions` has the steps.
+//! *large* launches, whose threads take more. `Tiler::versions` has the steps. The original is
+//! also the [substitute] of the others, at launches that need 64-bit indices.
 //!
 //! On a GPU, two kinds of nest first get versions in which the threads of a block work together. A
 //! product is [staged](stage) through workgroup memory, and a row that is read several times stays
@@ -47,6 +48,7 @@ mod space;
 mod span;
 mod spread;
 mod stage;
+mod substitute;
 mod summary;
 mod sweep;
 mod tail;
@@ -76,7 +78,9 @@ pub static PASS: Pass = Pass::new(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    rewrite_nests(ir, module, |ir, mut nest| {
+    let mut number = 0;
+    rewrite_nests(ir, module, |ir, nest| {
+        substitute::withdraw(ir, nest);
         let op = nest.parallel.0;
         let is_ours = !Dims::of(ir, op).blocks().is_empty() && nest.parallel.mapping(ir).is_none();
         if !is_ours || nest.is_fallback(ir) {
@@ -94,13 +98,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
             target,
             preferences,
         };
-        let mut versions = tiler.cooperative_versions(ir, &mut nest);
-        let mut nests = footprint::specialize(ir, &mut nest);
-        nests.push(nest);
-        for nest in nests {
-            versions.extend(tiler.versions(ir, nest));
-        }
-        versions
+        number += 1;
+        tiler.all_versions(ir, nest, number)
     });
     Ok(())
 }
@@ -121,7 +120,43 @@ struct Version {
     part: Option<Span>,
 }
 
+/// Loops that take the place of a nest.
+struct Versions {
+    loops: Vec<Nest>,
+    /// Whether each launch runs all its iterations in just one of them.
+    are_whole: bool,
+}
+
+impl Versions {
+    fn whole(loops: impl IntoIterator<Item = Nest>) -> Self {
+        Self {
+            loops: loops.into_iter().collect(),
+            are_whole: true,
+        }
+    }
+}
+
 impl Tiler<'_> {
+    /// All the loops that take the place of `nest`, which no other has the `number` of.
+    fn all_versions(&self, ir: &mut Ir, mut nest: Nest, number: i64) -> Vec<Nest> {
+        let mut groups = vec![Versions::whole(self.cooperative_versions(ir, &mut nest))];
+        if nest.is_fallback(ir) {
+            groups.push(Versions::whole([nest]));
+        } else {
+            for special in footprint::specialize(ir, &mut nest) {
+                groups.push(self.versions(ir, special));
+            }
+            groups.push(self.versions(ir, nest));
+        }
+        if groups.last().is_some_and(|general| general.are_whole) {
+            let whole = groups.iter().filter(|group| group.are_whole);
+            let whole: Vec<Nest> = whole.flat_map(|group| &group.loops).copied().collect();
+            let (&original, versions) = whole.split_last().expect("the original is there");
+            substitute::offer(ir, original, versions, number);
+        }
+        groups.into_iter().flat_map(|group| group.loops).collect()
+    }
+
     /// The versions in which the threads of a block work together. `nest` keeps the launches that
     /// they don't take.
     fn cooperative_versions(&self, ir: &mut Ir, nest: &mut Nest) -> Vec<Nest> {
@@ -136,7 +171,8 @@ impl Tiler<'_> {
         versions
     }
 
-    /// The loops that take the place of `nest`. Together they run each iteration once:
+    /// The loops that take the place of `nest`. Together they run each iteration once, and the
+    /// original comes last:
     ///
     /// ```text
     /// if aligned and very large         the large version, for some nests on a GPU
@@ -144,7 +180,7 @@ impl Tiler<'_> {
     /// else if large enough for a tile   the scalar version
     /// whatever those two leave          the original
     /// ```
-    fn versions(&self, ir: &mut Ir, mut nest: Nest) -> Vec<Nest> {
+    fn versions(&self, ir: &mut Ir, mut nest: Nest) -> Versions {
         // Find out how the accesses move with each induction variable.
         unroll::short_loops(ir, nest.parallel.0);
         let summary = AccessSummary::of(ir, nest, self.target);
@@ -153,7 +189,7 @@ impl Tiler<'_> {
         }
         let summary = match summary {
             Some(summary) if nest.can_run(ir) => summary,
-            _ => return vec![nest],
+            _ => return Versions::whole([nest]),
         };
 
         // Tile copies of the original.
@@ -162,7 +198,7 @@ impl Tiler<'_> {
         let wide_axes = self.preferences.shape(&summary, true);
         let large = self.large_version(ir, &mut nest, &summary, &wide_axes);
         if !nest.can_run(ir) {
-            return large.into_iter().chain([nest]).collect();
+            return Versions::whole(large.into_iter().chain([nest]));
         }
         let when_worthwhile = self.when_worthwhile(ir, nest, &wide_axes);
         let wide = self.wide_version(ir, nest, &summary, wide_axes, when_worthwhile);
@@ -180,9 +216,11 @@ impl Tiler<'_> {
         let spans = spans(ir, nest, rotating);
         nest.parallel = jam::tile(ir, nest.parallel, &spans);
 
+        let are_whole = wide.as_ref().is_none_or(|wide| wide.part.is_none());
         let copies = wide.into_iter().chain(scalar);
         let copies = copies.map(|version| version.nest.only_if(ir, version.when));
-        large.into_iter().chain(copies).chain([nest]).collect()
+        let loops = large.into_iter().chain(copies).chain([nest]).collect();
+        Versions { loops, are_whole }
     }
 
     /// [Rebases](rebase) the induction variable that steps through memory, and gives the new

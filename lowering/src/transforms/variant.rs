@@ -2,7 +2,7 @@
 //! calls this *versioning*.
 
 use gangplank_abi::Expr;
-use gangplank_frontend::dialects::gangplank::{FALLBACK, GUARD, VARIANT_OF};
+use gangplank_frontend::dialects::gangplank::{FALLBACK, GUARD, OTHERWISE, VARIANT_OF};
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Mapping, Op, Position};
 
@@ -19,7 +19,7 @@ pub(crate) fn guard(ir: &mut Ir, variant: Op, assumptions: Assumptions) {
 
 /// Whether another kernel takes over when the guard of `kernel` fails, so that the guard may grow.
 pub(crate) fn has_fallback(ir: &Ir, kernel: Op) -> bool {
-    ir.attr(kernel, VARIANT_OF).is_some()
+    ir.attr(kernel, VARIANT_OF).is_some() || ir.attr(kernel, OTHERWISE).is_some()
 }
 
 /// Whether `kernel` runs only at unusual launches, and so is not worth variants.

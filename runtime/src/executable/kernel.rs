@@ -18,9 +18,9 @@ use crate::error::{Error, Result, check_limit};
 use crate::memory::Memory;
 
 pub(super) struct Launch<'a> {
-    /// Whether it is part of the offload's fallback plan, which tests each subscript.
-    pub is_fallback: bool,
     pub offload: &'a Arc<str>,
+    /// What makes the dispatch slower than the usual one, if it runs in place of that.
+    pub drawback: Option<&'static str>,
     pub target: &'a Target,
     pub limits: &'a Limits,
     pub route: Route,
@@ -29,7 +29,8 @@ pub(super) struct Launch<'a> {
     pub block: [u32; 3],
 }
 
-const CHECKED: &str = "tests each subscript";
+pub(super) const CHECKED: &str = "tests each subscript";
+pub(super) const UNTILED: &str = "has no tiles, for the sake of 64-bit indices";
 /// What the compiler adds to the name of a faster variant, and what the code without it does.
 const DRAWBACKS: [(&str, &str); 4] = [
     ("_narrow", "has 64-bit indices"),
@@ -119,8 +120,10 @@ impl LoadedKernel {
         &self.arguments
     }
 
+    /// Launches the variant that was just [chosen](Self::choose_variant) with this `workspace`.
     pub fn launch(
         &mut self,
+        chosen: usize,
         launch: &Launch,
         memory: &mut Memory,
         workspace: &mut Workspace,
@@ -130,7 +133,6 @@ impl LoadedKernel {
             ranges,
             words,
         } = workspace;
-        let chosen = self.choose_variant(launch, placement)?;
         let page_counts = placement.page_counts();
         if !page_counts.is_empty() {
             self.check_reach(chosen, placement)?;
@@ -237,8 +239,8 @@ impl LoadedKernel {
     /// What makes a launch of the `chosen` variant slower than usual, if anything does. The name of
     /// the variant just before it says what that has to its advantage.
     fn drawback(&self, chosen: usize, launch: &Launch) -> Option<&'static str> {
-        if launch.is_fallback {
-            return Some(CHECKED);
+        if launch.drawback.is_some() {
+            return launch.drawback;
         }
         let passed_over = &self.variants[chosen.checked_sub(1)?].code.name;
         let suffixes = passed_over.strip_prefix(&self.name)?;
@@ -271,9 +273,9 @@ impl LoadedKernel {
         Ok(())
     }
 
-    /// The first variant that suits the launch. `placement` is left as that variant's.
-    fn choose_variant(&self, launch: &Launch, placement: &mut Placement) -> Result<usize> {
-        let name = &self.name;
+    /// The first variant that suits the launch. `workspace` is left with its placement.
+    pub fn choose_variant(&self, launch: &Launch, workspace: &mut Workspace) -> Option<usize> {
+        let placement = &mut workspace.placement;
         for (number, LoadedVariant { code, .. }) in self.variants.iter().enumerate() {
             if code.block.is_some_and(|block| block != launch.block) {
                 continue;
@@ -288,9 +290,15 @@ impl LoadedKernel {
             if code.guard.as_ref().is_none_or(holds)
                 && !(has_fallback && has_paged_matrices(code, placement, launch.limits))
             {
-                return Ok(number);
+                return Some(number);
             }
         }
+        None
+    }
+
+    /// Why no variant suits the launch.
+    pub fn refusal(&self, launch: &Launch) -> Error {
+        let name = &self.name;
         let suits_block = |code: &&Variant| code.block.is_none_or(|block| block == launch.block);
         let guard = self
             .variants
@@ -298,7 +306,7 @@ impl LoadedKernel {
             .map(|variant| &variant.code)
             .rfind(suits_block)
             .and_then(|code| code.guard.as_ref());
-        Err(Error::Argument(match guard {
+        Error::Argument(match guard {
             Some(guard) => {
                 format!(
                     "kernel `{name}` takes only whole buffers and a grid \
@@ -309,7 +317,7 @@ impl LoadedKernel {
                 "kernel `{name}` was not compiled for blocks of {:?} threads",
                 launch.block
             ),
-        }))
+        })
     }
 }
 

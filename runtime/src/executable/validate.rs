@@ -229,8 +229,13 @@ fn check_offload(offload: &Offload, kernels: &[Kernel]) -> Result<()> {
             types.len() == operands.len() && operands.iter().zip(types).all(suits)
         })
     };
+    let mut substitutes = offload
+        .dispatches
+        .iter()
+        .flat_map(|it| it.otherwise.as_deref());
     require(
-        offload.dispatches.iter().all(is_sound),
+        offload.dispatches.iter().all(is_sound)
+            && substitutes.all(|it| is_sound(it) && it.otherwise.is_none()),
         name,
         "has a dispatch that does not match its kernel",
     )

@@ -4,7 +4,7 @@
 // RUN: gangplank opt %t/tiled.mlir --target metal --distribute --batch-loads \
 // RUN:   | FileCheck %s --check-prefix=LAUNCHES
 // RUN: gangplank compile %s --target metal --emit msl -o %t
-// RUN: FileCheck %s --check-prefix=MSL < %t/own_rows_kernel_narrow.metal
+// RUN: FileCheck %s --check-prefix=MSL < %t/own_rows_kernel.metal
 
 // On Metal, a tail stores single lanes only if one thread has all of an edge.
 

@@ -129,6 +129,7 @@ fn a_loader_starts_with_the_units_that_need_the_most() {
             grid: [1; 3].map(Expr::Const),
             block: [1; 3].map(Expr::Const),
             operands: Vec::new(),
+            otherwise: None,
         };
         let offload = Offload {
             name: name.into(),

@@ -143,8 +143,8 @@ impl<'a> Emitter<'a> {
         (emitter, Position::Before(end))
     }
 
-    pub(super) fn mark_for_batching(&self, ir: &mut Ir) {
-        ir.set_attr(self.launch.0, gangplank::COMPILER_MADE, Attr::Unit);
+    pub(super) fn mark_launch(&self, ir: &mut Ir, name: &'static str, value: Attr) {
+        ir.set_attr(self.launch.0, name, value);
     }
 
     pub(super) fn fail(&mut self, error: Diagnostic) {

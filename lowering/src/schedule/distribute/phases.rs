@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use gangplank_frontend::dialects::{gangplank, memref, scf};
 use gangplank_frontend::ir::Effects;
-use gangplank_frontend::{Builder, Ir, Op, Position, Result, Traits, Value, Values};
+use gangplank_frontend::{Attr, Builder, Ir, Op, Position, Result, Traits, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -237,6 +237,12 @@ impl<'a> Phases<'a> {
         geometry
     }
 
+    /// Whether the original with this `number` is still there, and is a launch that can be skipped.
+    fn has_original(&self, ir: &Ir, number: &Attr) -> bool {
+        let is_it = |nest: &Nest| ir.attr(nest.parallel.0, gangplank::ORIGINAL) == Some(number);
+        self.nests.iter().any(is_it)
+    }
+
     /// Starts a launch and loads `imports.values`, other than those that it doesn't need after all.
     fn start<'g>(
         &self,
@@ -252,7 +258,14 @@ impl<'a> Phases<'a> {
         let mut b = Builder::new(ir, Position::Before(self.region), loc);
         let (mut emitter, body) = Emitter::start(&mut b, geometry, self.uniformity, self.target);
         if is_batched(&b, origin, self.target) {
-            emitter.mark_for_batching(&mut b);
+            emitter.mark_launch(&mut b, gangplank::COMPILER_MADE, Attr::Unit);
+        }
+        for name in [gangplank::ORIGINAL, gangplank::OTHERWISE] {
+            if let Some(number) = b.attr(origin, name).cloned()
+                && self.has_original(&b, &number)
+            {
+                emitter.mark_launch(&mut b, name, number);
+            }
         }
         let mut b = b.at(body);
         let zero = b.index(0);

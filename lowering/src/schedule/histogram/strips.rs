@@ -89,6 +89,12 @@ pub(super) fn strip_mine(
     if nest.is_fallback(&b) {
         b.set_attr(outer.0, gangplank::FALLBACK, Attr::Unit);
     }
+    // The new loop is one more version, for which the original can stand in.
+    for attr in [gangplank::ORIGINAL, gangplank::OTHERWISE] {
+        if let Some(number) = b.attr(nest.parallel.0, attr).cloned() {
+            b.set_attr(outer.0, gangplank::OTHERWISE, number);
+        }
+    }
     let start = outer.induction_variables(&b)[0];
     let body = b.body(outer.0);
     let mut b = b.at_end(body);
@@ -99,7 +105,13 @@ pub(super) fn strip_mine(
         renumber(&mut b, inner, position, start);
         inner.set_bounds(&mut b, position, [zero, count, one]);
         b.set_attr(inner.0, acc::PAR_DIMS, threads.attr());
-        b.remove_attr(inner.0, gangplank::THREADS);
+        for attr in [
+            gangplank::THREADS,
+            gangplank::ORIGINAL,
+            gangplank::OTHERWISE,
+        ] {
+            b.remove_attr(inner.0, attr);
+        }
     }
     b.statement(scf::REDUCE, &[]);
     outer

@@ -70,6 +70,10 @@ pub(super) fn stage(ir: &mut Ir, nest: &mut Nest, preferences: &Preferences) -> 
                 let when = nest.host(ir).and(when_wanted, when_right);
                 versions.push(staged.only_if(ir, when));
                 *nest = nest.unless(ir, when);
+                // That leaves only the products without steps.
+                if contraction.is_product() && !is_wide && ir.constant_int(when_right) == Some(1) {
+                    ir.set_attr(nest.parallel.0, gangplank::FALLBACK, Attr::Unit);
+                }
             }
         }
     }
