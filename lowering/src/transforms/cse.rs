@@ -151,6 +151,10 @@ impl Cse {
             run_on(ir, op);
             return self.write(Origin::Unknown);
         }
+        // A combiner also runs where the values of an iteration are not to be had.
+        if ir.kind(op) == scf::REDUCE && ir.effects(op).is_pure() {
+            return run_on(ir, op);
+        }
         // A region that runs again sees what it wrote the time before.
         let runs_once = matches!(ir.kind(op), scf::IF | scf::INDEX_SWITCH);
         if !runs_once
