@@ -17,9 +17,9 @@
 //! gangplank.report_subscript %failed, %culprit ...
 //! ```
 //!
-//! The copies of one check that a tile or a batch has, with only arithmetic between them, are a *group*. Only the subscript
-//! that is farthest from the first valid one is compared, and an unsigned minimum keeps each in
-//! bounds.
+//! The copies of one check that a tile or a batch has, with only arithmetic between them, are a
+//! *group*. Only the subscript that is farthest from the first valid one is compared, and an
+//! unsigned minimum keeps each in bounds.
 //!
 //! On a GPU, a branch that no thread takes is cheap. So a run of groups sets the variables behind
 //! one, and a large group takes its minimums behind one.

@@ -1,7 +1,7 @@
 //! Keeps the 64-bit fallback of a kernel small, by writing its divisions as loops.
 //!
 //! No card divides 64-bit integers. A driver writes some 450 instructions for each such division,
-//! and a tile whose loops are coalesced has dozens. The fallback seldom runs, and even then most of
+//! and a nest whose loops are collapsed has several. The fallback seldom runs, and even then most of
 //! its operands fit 32 bits.
 
 use gangplank_abi::Capability;
@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::target::{Profile, TargetInfo};
 
-/// Those of `ops` that divide by a variable. A driver multiplies in place of dividing by a constant.
+/// Those of `ops` that divide by a variable. A driver multiplies in place of dividing by a
+/// constant.
 pub(super) fn among<'a>(ir: &Ir, ops: impl IntoIterator<Item = &'a Op>) -> Vec<Op> {
     let divides = |&op: &Op| match (ir.kind(op), ir.operands(op)) {
         (arith::DIVUI | arith::REMUI, &[_, divisor]) => ir.constant(divisor).is_none(),

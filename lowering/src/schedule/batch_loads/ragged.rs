@@ -152,7 +152,8 @@ impl RangeCheck {
         SubscriptCheck::operands(b, self.op).map(|it| mapping.get(it))
     }
 
-    /// The condition that the check passes in `trips` iterations, the first of which has `operands`.
+    /// The condition that the check passes in `trips` iterations, the first of which has
+    /// `operands`.
     fn passes_in(&self, b: &mut Builder, operands: [Value; 3], trips: Value) -> Value {
         let check = SubscriptCheck::new(b, operands);
         let starts_inside = check.passes(b);

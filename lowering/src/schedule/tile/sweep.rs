@@ -9,8 +9,8 @@
 //!
 //! In lockstep, a tile needs registers for as many rows as it has, and for all its sums. A *sweep*
 //! needs them for one row, and for the sums that this row has a part in. So the tile can be tall,
-//! and its results share the cost of the weights and of the thread's start. Each sum still takes its
-//! terms in the program's order.
+//! and its results share the cost of the weights and of the thread's start. Each sum still takes
+//! its terms in the program's order.
 
 use gangplank_frontend::dialects::{memref, scf};
 use gangplank_frontend::ir::Effects;

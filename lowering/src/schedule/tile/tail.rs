@@ -49,6 +49,10 @@ pub(super) fn add(
     }
     let mut others = spans.to_vec();
     others.retain(|span| span.axis.position != peeled.axis.position);
+    // Written out, the rows of a sweep would make the tail as long as the tile.
+    for span in &mut others {
+        span.axis.rotates |= span.axis.sweep.take().is_some();
+    }
     tail.parallel = jam::tile(ir, tail.parallel, &others);
     conditions.push(merge::merge(ir, tail, None).finish(ir, tail));
     if by_edges {

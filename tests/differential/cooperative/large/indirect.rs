@@ -30,8 +30,8 @@ impl Generator {
             .define(format!("arith.index_cast {word} : i32 to index"))
     }
 
-    /// Rows of any length up to 31, some of which end before they start. The loop goes from bound to
-    /// bound, or counts from 0 as Fortran's does.
+    /// Rows of any length up to 31, some of which end before they start. The loop goes from bound
+    /// to bound, or counts from 0 as Fortran's does.
     pub(super) fn sparse_rows(&mut self) {
         let element = self.element;
         let row = self.counters(1);
@@ -92,7 +92,8 @@ impl Generator {
         let kind = self.draft.pick(&["addi", "addi", "maxs"]);
         let ty = self.type_of(table);
         self.draft.line(format!(
-            "%old = memref.atomic_rmw {kind} {loaded}, %a{table}[{subscript}] : (i32, {ty}) -> i32 }}"
+            "%old = memref.atomic_rmw {kind} {loaded}, %a{table}[{subscript}] \
+             : (i32, {ty}) -> i32 }}"
         ));
     }
 }

@@ -11,8 +11,8 @@ use crate::schedule::nest::Nest;
 use crate::schedule::tile::jam::Step;
 use crate::schedule::tile::space::Space;
 
-/// The rounds for a row that divides among whole subgroups, or nearly so. A thread has registers for
-/// more then, since it needs few for the row's end.
+/// The rounds for a row that divides among whole subgroups, or nearly so. A thread has registers
+/// for more then, since it needs few for the row's end.
 pub(super) const EVEN_ROUNDS: i64 = 8;
 /// The threads of a block come in multiples of this.
 pub(super) const SUBGROUP: i64 = 32;
