@@ -1,8 +1,8 @@
 //! Keeps the 64-bit fallback of a kernel small, by writing its divisions as loops.
 //!
 //! No card divides 64-bit integers. A driver writes some 450 instructions for each such division,
-//! and a nest whose loops are collapsed has several. The fallback seldom runs, and even then most of
-//! its operands fit 32 bits.
+//! and a nest whose loops are collapsed has several. The fallback seldom runs, and even then most
+//! of its operands fit 32 bits.
 
 use gangplank_abi::Capability;
 use gangplank_frontend::dialects::arith;
