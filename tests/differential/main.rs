@@ -266,7 +266,8 @@ fn run_large(first: u64, count: u64) -> Result<(), String> {
     }
 }
 
-/// Each nest under the GPU's schedule, for Vulkan and through naga. Its edges must take no dispatch.
+/// Each nest under the GPU's schedule, for Vulkan and through naga. Its edges must take no
+/// dispatch.
 fn run_ragged(first: u64, count: u64) -> Result<(), String> {
     let mut vulkan = Gpu::new("vulkan");
     let mut report = Report::default();

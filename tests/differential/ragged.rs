@@ -94,7 +94,8 @@ pub fn generate(seed: u64) -> Nest {
             "%lower{number} = arith.constant {lower} : index
              %upper{number} = arith.constant {upper} : index
              %result{number} = func.call @nests(%x{offset}, %y{offset}, %lower{number}, \
-               %upper{number}, %rows, %columns) : ({ty}, {ty}, index, index, index, index) -> {element}
+               %upper{number}, %rows, %columns) \
+               : ({ty}, {ty}, index, index, index, index) -> {element}
              vector.print %result{number} : {element}"
         )
         .unwrap();
