@@ -13,10 +13,12 @@
 //! ```
 //!
 //! [`nests`] treats loop nests before they are scheduled, while their bounds are plain to see.
-//! [`kernels`] treats explicit kernels, and nests with vector accesses. [`expand`] turns the tests
-//! on the device into plain code.
+//! Explicit kernels, and nests with vector accesses, are treated in two steps: [`hoist`] leaves what
+//! it can to the launch, and [`kernels`] does the rest. [`expand`] turns the tests on the device
+//! into plain code.
 
 pub mod expand;
+pub mod hoist;
 pub mod kernels;
 mod launch;
 pub mod nests;

@@ -1,8 +1,8 @@
 //! *Legalization* replaces what a target cannot do by what it can. Each pass here removes one
 //! family of types or ops that the target lacks.
 //!
-//! A pass may create anything that a later one removes, and so may the routines that it links from
-//! the device library. The passes share two drivers: `rewrite.rs` replaces an op by other ops, and
+//! A pass may create anything that a later one removes, and may call the routines of the device
+//! library. The passes share two drivers: `rewrite.rs` replaces an op by other ops, and
 //! `expansion.rs` replaces a value by parts of another type.
 
 pub mod arith;
@@ -15,7 +15,7 @@ pub mod float64;
 mod floats;
 pub mod int64;
 pub mod large_vectors;
-mod library;
+pub(crate) mod library;
 pub mod math;
 pub mod matrices;
 mod memory;

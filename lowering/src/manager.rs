@@ -84,6 +84,12 @@ impl Pipeline {
         self
     }
 
+    /// For input over which no targets are likely to part.
+    pub fn without_checkpoints(mut self) -> Self {
+        self.checkpoints.clear();
+        self
+    }
+
     pub fn then(mut self, rest: Self) -> Self {
         let moved = rest.checkpoints.iter().map(|at| self.steps.len() + at);
         self.checkpoints.extend(moved);

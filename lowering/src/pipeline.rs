@@ -3,6 +3,8 @@
 //! A program goes through [`directives`], [`outline`] and [`schedule`] as one module. Each of its
 //! `gpu.module`s then goes through [`kernel`] by itself.
 
+mod link;
+
 use crate::manager::Pipeline;
 use crate::{
     Pass, analysis, bounds, directives, kernel, legalize, offload, schedule, tensors, to_spirv,
@@ -110,6 +112,7 @@ pub fn schedule(numerics: Numerics) -> Pipeline {
         .pass(&schedule::distribute::PASS)
         .pass(&schedule::batch_loads::PASS)
         .pass(&offload::kernel_outlining::PASS)
+        .pass_if(!numerics.unchecked, &bounds::hoist::PASS)
         .pass(&offload::sample_launches::PASS)
 }
 
@@ -143,6 +146,24 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         // Atomics go before demotion too, so that they act on the bits of an `f64`.
         .pass_if(numerics.demote_f64, &legalize::atomics::PASS)
         .pass_if(numerics.demote_f64, &legalize::demote::PASS)
+        .then(legalization())
+        .checkpoint()
+        .pass(&link::PASS)
+        // It is fitted to the driver, and becomes SPIR-V.
+        .pass(&workarounds::shared_routines::PASS)
+        .checkpoint()
+        .pass(&workarounds::hlsl::PASS)
+        .pass(&workarounds::loop_exits::PASS)
+        .pass(&workarounds::loop_cap::PASS)
+        .pass(&to_spirv::convert::PASS)
+        .pass(&to_spirv::naga::PASS)
+        .pass(&to_spirv::update_vce::PASS)
+}
+
+/// On a `gpu.module`, be it a kernel's or that of a routine of the library: leaves only the types and
+/// ops that the target has.
+fn legalization() -> Pipeline {
+    Pipeline::default()
         // Each of these removes types or ops that the target lacks, and may create those that a
         // later one removes.
         .pass(&legalize::atomics::PASS)
@@ -159,15 +180,6 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         .pass(&transforms::canonicalize::PASS)
         .pass(&transforms::licm::PASS)
         .pass(&transforms::cse::PASS)
-        .checkpoint()
-        // It is fitted to the driver, and becomes SPIR-V.
-        .pass(&workarounds::shared_routines::PASS)
-        .pass(&workarounds::hlsl::PASS)
-        .pass(&workarounds::loop_exits::PASS)
-        .pass(&workarounds::loop_cap::PASS)
-        .pass(&to_spirv::convert::PASS)
-        .pass(&to_spirv::naga::PASS)
-        .pass(&to_spirv::update_vce::PASS)
 }
 
 /// The passes that only `gangplank opt` runs.

@@ -284,15 +284,17 @@ impl Plan<'_> {
         }: &Check,
         memory: &Memory,
     ) -> Result<()> {
-        // What is undefined belongs to a loop that doesn't run, or that gets an error of its own.
-        let [Some(index), Some(first), Some(end)] = [index, first, end].map(|it| self.evaluate(it))
-        else {
+        let overflows = index.overflows(&|input| self.arguments.input(input));
+        let values = [index, first, end].map(|it| self.evaluate(it));
+        let fits = matches!(values, [Some(index), Some(first), Some(end)] if (first..end).contains(&index));
+        if fits && !overflows || self.evaluate(applies).is_none_or(|applies| applies == 0) {
             return Ok(());
-        };
-        if (first..end).contains(&index)
-            || self.evaluate(applies).is_none_or(|applies| applies == 0)
-        {
-            return Ok(());
+        }
+        let mut index = self.value(index, "range of a subscript")?;
+        let first = self.value(first, "start of an array")?;
+        let end = self.value(end, "size of an array")?;
+        if fits {
+            index = i64::MAX;
         }
         let name = &self.offload.name;
         let device = memory.device().map_or("", Device::description);

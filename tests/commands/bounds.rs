@@ -39,7 +39,7 @@ fn runs(folder: &Folder, k: &str) -> impl Iterator<Item = Outcome> {
 }
 
 #[track_caller]
-fn is_stopped(folder: &Folder, k: &str, line: u32, index: i32) {
+fn is_stopped(folder: &Folder, k: &str, line: u32, index: i64) {
     let message = format!(
         "`%x` is out of bounds in dimension 0: the index is {index}, and the device has 0 to 1"
     );
@@ -169,4 +169,83 @@ fn a_key_is_checked_in_a_long_batch_too() {
     let wanted =
         "`%bins` is out of bounds in dimension 0: the index is -3, and the device has 0 to 3";
     assert!(printed.contains(wanted), "{printed}");
+}
+
+/// The same function with an explicit kernel, whose grid has `%k[0]` blocks of two threads. `body`
+/// starts on line 5, has the thread's `%i` and the scalar `%k[1]` as `%m`, and must define `%v`.
+fn kernel_with(body: &str) -> Folder {
+    let text = format!(
+        "module attributes {{gpu.container_module}} {{ gpu.module @m {{
+           gpu.func @g(%x: memref<?xi32>, %y: memref<?xi32>, %m: index) kernel {{
+             %zero = arith.constant 0 : i32
+             %i = gpu.global_id x
+             {body}
+             memref.store %v, %y[%i] : memref<?xi32>
+             gpu.return
+           }} }}
+         func.func @f(%x: memref<?xi32>, %k: memref<?xindex>, %y: memref<?xi32>) {{
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %c2 = arith.constant 2 : index
+           %blocks = memref.load %k[%c0] : memref<?xindex>
+           %m = memref.load %k[%c1] : memref<?xindex>
+           gpu.launch_func @m::@g blocks in (%blocks, %c1, %c1) threads in (%c2, %c1, %c1)
+               args(%x : memref<?xi32>, %y : memref<?xi32>, %m : index)
+           return
+         }} }}"
+    );
+    let folder = Folder::with(&[("f.mlir", text.as_bytes())]);
+    folder.prints("compile f.mlir -o f.gpk");
+    folder
+}
+
+/// Whether the kernel of [`kernel_with`] has a second variant, which tests subscripts.
+fn has_checked_variant(folder: &Folder) -> bool {
+    let text = folder.prints("compile f.mlir --emit mlir -o -");
+    text.contains("g_in_bounds")
+}
+
+#[test]
+fn a_kernel_that_is_sure_to_overrun_is_refused_at_its_launch() {
+    let folder = kernel_with(
+        "%at = arith.muli %i, %m : index
+         %v = memref.load %x[%at] : memref<?xi32>",
+    );
+    assert!(!has_checked_variant(&folder));
+    gives(&folder, "1,1", "[10, 20, 0, 0]");
+    gives(&folder, "0,-9", "[0, 0, 0, 0]");
+    is_stopped(&folder, "2,1", 6, 3);
+    is_stopped(&folder, "1,-4", 6, -4);
+    // Three times this is 1, in the low 64 bits.
+    is_stopped(&folder, "2,-6148914691236517205", 6, i64::MAX);
+}
+
+#[test]
+fn a_kernel_tests_an_access_that_is_under_a_condition() {
+    let folder = kernel_with(
+        "%twice = arith.muli %i, %i : index
+         %wanted = arith.cmpi ult, %twice, %m : index
+         %v = scf.if %wanted -> i32 {
+           %found = memref.load %x[%i] : memref<?xi32>
+           scf.yield %found : i32
+         } else {
+           scf.yield %zero : i32
+         }",
+    );
+    assert!(has_checked_variant(&folder));
+    gives(&folder, "2,2", "[10, 20, 0, 0]");
+    is_stopped(&folder, "2,5", 8, 2);
+}
+
+#[test]
+fn a_subscript_that_wraps_all_the_way_round_is_refused() {
+    // The four subscripts are 0, -1431655765, 1431655766 and 1.
+    let folder = loop_with(
+        "%narrow = arith.index_cast %i : index to i32
+         %step = arith.constant -1431655765 : i32
+         %product = arith.muli %narrow, %step : i32
+         %at = arith.index_cast %product : i32 to index
+         %v = memref.load %x[%at] : memref<?xi32>",
+    );
+    is_stopped(&folder, "0,0", 11, 1 << 32);
 }

@@ -165,6 +165,11 @@ impl Expr {
         }
     }
 
+    /// Whether [`evaluate`](Self::evaluate) gives only the low 64 bits of a larger number.
+    pub fn overflows(&self, inputs: &impl Inputs) -> bool {
+        self.range(inputs) == Interval::ANY
+    }
+
     pub fn operands(&self) -> &[Self] {
         match self {
             Self::Const(_) | Self::Input(_) => &[],

@@ -48,13 +48,15 @@ pub const ORIGINAL: &str = "gangplank.original";
 pub const OTHERWISE: &str = "gangplank.otherwise";
 /// On a kernel or an offload: the one of which it is a faster variant.
 pub const VARIANT_OF: &str = "gangplank.variant_of";
-/// On an offload: the subscripts that the runtime checks before it launches anything.
+/// On an offload or a kernel: the subscripts that the runtime checks before it launches anything.
 pub const CHECKS: &str = "gangplank.checks";
 /// On an offload: the bytes and operations of each of its nests, for profiles.
 pub const WORK: &str = "gangplank.work";
 /// On a kernel, or an offload for its kernels: the accesses are yet to be checked. Its value says
 /// whether an argument may be only a section of its array.
 pub const CHECK_BOUNDS: &str = "gangplank.check_bounds";
+/// On an access in such a kernel: it is in bounds at every launch that passes its [`CHECKS`].
+pub const SETTLED: &str = "gangplank.settled";
 /// On the module: such arguments may occur, although it has no data ops.
 pub const SECTIONS: &str = "gangplank.sections";
 /// On an access from Fortran: the `name` of its array, and for each dimension its number in the

@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Block, Ir, Op, Position, Region, Run, SideTable, Value, Values};
 
+use crate::Loc;
+
 /// What stands for each value and block of the original in a copy. Anything not listed stands for
 /// itself.
 #[derive(Clone, Default)]
@@ -65,6 +67,18 @@ impl Ir {
         Copier::run(Some(from), self, &mut Mapping::default(), |copier| {
             copier.op(op)
         })
+    }
+
+    /// The same from another text, whose locations would mean nothing here. All copies are at `loc`.
+    pub fn import_at(&mut self, from: &Ir, op: Op, loc: Loc) -> Op {
+        let first = self.ops.len();
+        let copy = Copier::run(Some(from), self, &mut Mapping::default(), |copier| {
+            copier.op(op)
+        });
+        for new in self.ops.values_mut().skip(first) {
+            new.loc = loc;
+        }
+        copy
     }
 }
 

@@ -6,8 +6,8 @@
 //!   memref.store %v, %y[%i] : memref<?xf32>
 //! ```
 //!
-//! The runtime cannot refuse one dispatch in the middle of a plan. So where `check-bounds` would
-//! check at launch, this pass guards a variant, and the kernel tests its subscripts itself:
+//! By now the launch plans are final, so no check can be added to them. What `hoist-kernel-checks`
+//! has not settled gets a guarded variant, and the kernel tests its subscripts itself:
 //!
 //! ```mlir
 //! gpu.func @fill_in_bounds(...) kernel ... gangplank.guard = ...  // the block fits in %y
@@ -18,10 +18,11 @@
 //! ```
 
 use gangplank_frontend::dialects::gangplank;
+use gangplank_frontend::dialects::memref::Access;
 use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Op, Result};
 
-use super::protect::{Options, protect};
+use super::protect::{Options, Scope, protect};
 use crate::analysis::device_code::kernels;
 use crate::transforms::variant;
 use crate::{Anchor, Pass, PassContext};
@@ -42,14 +43,26 @@ fn run(ir: &mut Ir, module: Op, _: &mut PassContext) -> Result<()> {
         let has_sections = mark == Attr::bool(true);
         let options = |may_assume| Options {
             has_sections,
-            may_refuse: false,
+            scope: Scope::Kernel,
             may_assume,
         };
-        if let Some(guard) = protect(ir, kernel, options(true)).guard() {
+        ir.remove_attr(kernel, gangplank::CHECKS);
+        let accesses = ir.collect(kernel, |op| Access::of_any(ir, op).is_some());
+        let is_settled = |&op: &Op| ir.attr(op, gangplank::SETTLED).is_some();
+        let mut versions = vec![kernel];
+        if !accesses.iter().all(is_settled)
+            && let Some(guard) = protect(ir, kernel, options(true)).guard()
+        {
             let unchecked = variant::split_off(ir, kernel, "in_bounds", &mut symbols);
             ir.set_attr(unchecked, gangplank::GUARD, Attr::Expr(guard.into()));
             ir.set_attr(kernel, gangplank::FALLBACK, Attr::Unit);
             protect(ir, kernel, options(false));
+            versions.push(unchecked);
+        }
+        for version in versions {
+            for op in ir.collect(version, |op| ir.attr(op, gangplank::SETTLED).is_some()) {
+                ir.remove_attr(op, gangplank::SETTLED);
+            }
         }
     }
     Ok(())

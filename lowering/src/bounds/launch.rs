@@ -6,6 +6,7 @@
 use gangplank_abi::{Expr, Interval};
 use gangplank_frontend::Attr;
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
 
 use crate::analysis::ranges::linear::{offset, split_constant, wrapped};
 
@@ -24,17 +25,31 @@ pub(super) struct Witness {
 }
 
 /// What witnesses that differ only by a constant share: where they apply, their limits, the rest of
-/// the index, and which end of a range they are.
-type Family = (Expr, [Expr; 3], Expr, bool);
+/// the index, which end of a range they are, and whether they wrap.
+type Family = (Expr, [Expr; 3], Expr, bool, bool);
 
 /// Of subscripts that differ by a constant, as those of a stencil do, only the outermost are kept.
 #[derive(Default)]
 pub(super) struct LaunchTests {
     /// The witness that reaches furthest out in each family, and how far.
-    witnesses: IndexMap<Family, (i64, Witness)>,
+    witnesses: IndexMap<Family, (i64, Witness), FxBuildHasher>,
     /// The margins, which must not be negative, by where they apply. Each is a sum without a
     /// constant, and the least constant that is added to it.
-    margins: IndexMap<Expr, IndexMap<Expr, i64>>,
+    margins: Margins,
+    /// Those that the witnesses keep from being negative.
+    ensured: Margins,
+}
+
+#[derive(Default)]
+struct Margins(IndexMap<Expr, IndexMap<Expr, i64, FxBuildHasher>, FxBuildHasher>);
+
+impl Margins {
+    fn add(&mut self, applies: &Expr, margin: &Expr) {
+        let (rest, constant) = split_constant(margin);
+        let margins = self.0.entry(applies.clone()).or_default();
+        let least = margins.entry(rest).or_insert(constant);
+        *least = constant.min(*least);
+    }
 }
 
 impl LaunchTests {
@@ -45,7 +60,13 @@ impl LaunchTests {
             reach = reach.saturating_neg();
         }
         let applies = witness.applies.clone();
-        let family = (applies, witness.limits.clone(), rest, witness.is_greatest);
+        let family = (
+            applies,
+            witness.limits.clone(),
+            rest,
+            witness.is_greatest,
+            witness.may_wrap,
+        );
         let earlier = self.witnesses.get(&family);
         if earlier.is_none_or(|(earlier, _)| reach > *earlier) {
             self.witnesses.insert(family, (reach, witness));
@@ -54,10 +75,22 @@ impl LaunchTests {
 
     /// Has the guard fail at launches where `applies` holds and `margin` is negative.
     pub fn assume(&mut self, applies: &Expr, margin: &Expr) {
+        self.margins.add(applies, margin);
+    }
+
+    /// Notes that a witness has the launch fail where `applies` holds and `margin` is negative.
+    pub fn note_ensured(&mut self, applies: &Expr, margin: &Expr) {
+        self.ensured.add(applies, margin);
+    }
+
+    /// Whether the checks so far leave no launch where `applies` holds and `margin` is negative.
+    pub fn ensures(&self, applies: &Expr, margin: &Expr) -> bool {
         let (rest, constant) = split_constant(margin);
-        let margins = self.margins.entry(applies.clone()).or_default();
-        let least = margins.entry(rest).or_insert(constant);
-        *least = constant.min(*least);
+        let ensured_where = |applies| self.ensured.0.get(applies)?.get(&rest);
+        [applies, &Expr::Const(1)]
+            .into_iter()
+            .filter_map(ensured_where)
+            .any(|&least| least <= constant)
     }
 
     pub fn guard(&self) -> Option<Expr> {
@@ -65,7 +98,7 @@ impl LaunchTests {
         let naturals = Interval::new(0, i64::MAX);
         let holds = |(rest, &constant)| offset(rest, constant).within(naturals);
         let mut groups = Vec::new();
-        for (applies, margins) in &self.margins {
+        for (applies, margins) in &self.margins.0 {
             let all = Expr::all(&margins.iter().map(holds).collect::<Vec<_>>());
             groups.push(match applies {
                 Expr::Const(1) => all,
@@ -77,7 +110,7 @@ impl LaunchTests {
 
     /// The value of `gangplank.checks`.
     pub fn checks(self) -> Option<Attr> {
-        let mut seen = IndexSet::new();
+        let mut seen = IndexSet::with_hasher(FxBuildHasher);
         let mut checks = Vec::new();
         for (_, mut witness) in self.witnesses.into_values() {
             if witness.may_wrap {

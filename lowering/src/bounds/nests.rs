@@ -25,7 +25,7 @@ use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::{Attr, Ir, Mapping, Op, Position, Result};
 
 use super::launch::LaunchTests;
-use super::protect::{Options, protect};
+use super::protect::{Options, Scope, protect};
 use crate::analysis::device_code::{gpu_modules, kernels, offloads};
 use crate::transforms::serialize::forall_to_parallel;
 use crate::transforms::{capture, cse, dce};
@@ -75,7 +75,7 @@ fn compute_regions(ir: &Ir, offload: Op) -> Vec<Op> {
 fn check_offload(ir: &mut Ir, offload: Op, has_sections: bool, symbols: &mut SymbolTable) {
     let options = |may_assume| Options {
         has_sections,
-        may_refuse: true,
+        scope: Scope::Offload,
         may_assume,
     };
     let tests = protect_regions(ir, offload, options(true));

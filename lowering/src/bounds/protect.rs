@@ -3,13 +3,15 @@
 
 use gangplank_abi::{BinaryOp, Expr, Input};
 use gangplank_frontend::dialects::memref::Access;
-use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf};
+use gangplank_frontend::dialects::{acc, arith, gangplank, memref, scf, vector};
 use gangplank_frontend::{Attr, Builder, Ir, Loc, Mapping, NewOp, Op, Type, Value, Values};
 
 use super::launch::{LaunchTests, Witness};
 use super::relevance;
 use crate::analysis::flow::{counts_unsigned, induction_bounds};
-use crate::analysis::ranges::linear::{is_at_most, is_natural, mul, offset, size, sub};
+use crate::analysis::ranges::linear::{
+    add, is_at_most, is_natural, mul, offset, size, sub, wrapped,
+};
 use crate::analysis::ranges::{Range, SymbolicRanges};
 
 /// The most nodes in the condition under which a test applies.
@@ -19,10 +21,20 @@ const MAX_CONDITION: usize = 200;
 pub(super) struct Options {
     /// Whether an argument may be an array of which the device has only a section.
     pub has_sections: bool,
-    /// Whether the runtime can refuse the launch, as it can an offload's.
-    pub may_refuse: bool,
+    pub scope: Scope,
     /// Whether there is another version for the launches at which a guard fails.
     pub may_assume: bool,
+}
+
+/// What is being protected, and so which tests there may be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    /// Tests at the launch, and on the device.
+    Offload,
+    /// Only checks at the launch. The accesses for which those suffice are marked as settled.
+    KernelAtLaunch,
+    /// Only guards, and tests on the device.
+    Kernel,
 }
 
 /// The path condition: what decides whether some code runs.
@@ -88,6 +100,12 @@ struct Site<'a> {
     array: Option<Attr>,
 }
 
+impl Site<'_> {
+    fn subject(&self, dimension: usize) -> Attr {
+        gangplank::subscript_subject(self.array.as_ref(), dimension, self.loc)
+    }
+}
+
 struct Protector {
     function: Op,
     options: Options,
@@ -105,7 +123,7 @@ pub(super) fn protect(ir: &mut Ir, function: Op, options: Options) -> LaunchTest
     };
     let path = Path {
         applies: Expr::Const(1),
-        is_sure: options.may_refuse,
+        is_sure: options.scope != Scope::Kernel,
     };
     let mut ranges = SymbolicRanges::new(ir, function);
     protector.ops(ir, ir.children(function).collect(), &path, &mut ranges);
@@ -148,7 +166,9 @@ impl Protector {
         let op = access.0;
         let memref = access.memref(ir);
         let attr_of = |value, name| ir.attr(ir.defining_op(value)?, name);
-        if attr_of(ir.view_root(memref), gangplank::COMPILER_MADE).is_some() {
+        if attr_of(ir.view_root(memref), gangplank::COMPILER_MADE).is_some()
+            || ir.attr(op, gangplank::SETTLED).is_some()
+        {
             return;
         }
         // An atomic takes a view of its one element, and then the view names the array.
@@ -171,8 +191,31 @@ impl Protector {
             conditions,
             array,
         };
-        let indices = access.indices(ir).into();
-        self.element(ir, &mut site, memref, indices);
+        if self.options.scope != Scope::KernelAtLaunch {
+            let indices = access.indices(ir).into();
+            self.element(ir, &mut site, memref, indices);
+        } else if self.settle(ir, &mut site) {
+            ir.set_attr(op, gangplank::SETTLED, Attr::Unit);
+        }
+    }
+
+    /// Says whether the launch now sees to all subscripts of the access. Views and vectors are not
+    /// tried.
+    fn settle(&mut self, ir: &mut Ir, site: &mut Site) -> bool {
+        let access = Access(site.op);
+        let memref = access.memref(ir);
+        let is_vector = matches!(ir.kind(site.op), vector::LOAD | vector::STORE);
+        if is_vector || site.ranges.argument_number(ir, memref).is_none() {
+            return false;
+        }
+        for (dimension, index) in Values::from(access.indices(ir)).into_iter().enumerate() {
+            let limits = self.limits(ir, site, memref, dimension);
+            let range = site.ranges.of(ir, index);
+            if !self.leave_to_launch(&range, &limits, site, dimension) {
+                return false;
+            }
+        }
+        true
     }
 
     /// Protects the subscripts of an element of `memref`. A view may reach outside its source, so
@@ -316,9 +359,8 @@ impl Protector {
         {
             return index;
         }
-        let subject = gangplank::subscript_subject(site.array.as_ref(), dimension, site.loc);
         let range = site.ranges.of(ir, index);
-        if self.leave_to_launch(&range, limits, &site.path, &subject) {
+        if self.leave_to_launch(&range, limits, site, dimension) {
             return index;
         }
         let mut b = Builder::before(ir, site.op);
@@ -338,7 +380,11 @@ impl Protector {
             index = b.select(condition, then, otherwise);
         }
         let check = NewOp::new(gangplank::IN_BOUNDS).operands(&[index, first, end, origin]);
-        b.value(check.attr("subject", subject).result(Type::INDEX))
+        b.value(
+            check
+                .attr("subject", site.subject(dimension))
+                .result(Type::INDEX),
+        )
     }
 
     /// Says whether `range` is proved to fit, or a test at launch will now see to that.
@@ -346,9 +392,10 @@ impl Protector {
         &mut self,
         range: &Range,
         limits: &Limits,
-        path: &Path,
-        subject: &Attr,
+        site: &Site,
+        dimension: usize,
     ) -> bool {
+        let path = &site.path;
         let (Some(low), Some(high), End::AtLaunch(end)) = (&range.low, &range.high, &limits.end)
         else {
             return false;
@@ -362,16 +409,29 @@ impl Protector {
         if !is_at_most(high, &last) {
             unproved.push((high, sub(&last, high), true));
         }
+        if !range.may_wrap {
+            unproved.retain(|(_, margin, _)| !self.tests.ensures(&path.applies, margin));
+        }
         if path.is_sure && range.tight_in.is_some() {
-            for (index, _, is_greatest) in unproved {
-                self.tests.require(Witness {
-                    applies: path.applies.clone(),
-                    limits: [limits.origin.clone(), limits.first.clone(), end.clone()],
-                    index: index.clone(),
-                    is_greatest,
-                    may_wrap: range.may_wrap,
-                    subject: subject.clone(),
-                });
+            let witness = |index: &Expr, is_greatest, may_wrap| Witness {
+                applies: path.applies.clone(),
+                limits: [limits.origin.clone(), limits.first.clone(), end.clone()],
+                index: index.clone(),
+                is_greatest,
+                may_wrap,
+                subject: site.subject(dimension),
+            };
+            for (index, margin, is_greatest) in &unproved {
+                self.tests
+                    .require(witness(index, *is_greatest, range.may_wrap));
+                if !range.may_wrap {
+                    self.tests.note_ensured(&path.applies, margin);
+                }
+            }
+            // A range that wraps all the way round may have both its ends in bounds.
+            if range.may_wrap && !unproved.is_empty() {
+                let unwrapped = add(&wrapped(low.clone(), 32), &sub(high, low));
+                self.tests.require(witness(&unwrapped, true, false));
             }
             return true;
         }

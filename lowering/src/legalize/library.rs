@@ -1,4 +1,5 @@
-//! The device library: routines in MLIR, linked into a `gpu.module` when a pass first calls them.
+//! The device library: routines in MLIR. A pass that calls one only declares it in its `gpu.module`,
+//! and `link-library` supplies the body.
 //!
 //! A routine is written once for all float formats, against the aliases that each file of
 //! `library/formats` defines. The two intrinsics that `library/common.mlir` describes are expanded
@@ -6,25 +7,38 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use gangplank_frontend::dialects::{func, gpu};
+use gangplank_frontend::dialects::{builtin, func, gpu};
 use gangplank_frontend::enums::IntPredicate;
+use gangplank_frontend::ir::SymbolTable;
 use gangplank_frontend::types::FloatKind;
 use gangplank_frontend::{
     Attr, Builder, Ir, Loc, Module, NewOp, Op, OpKind, ParseOptions, Position, Source, Type, Value,
-    Values, parse,
+    Values, layout, parse,
 };
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::bits::Bits;
 use super::rewrite::expand_ops;
+use crate::transforms::inline::inline_calls;
 
-macro_rules! texts {
-    ($($name:literal),*) => { [$(include_str!(concat!("../../library/", $name, ".mlir"))),*] };
+macro_rules! text {
+    ($name:literal) => {
+        include_str!(concat!("../../library/", $name, ".mlir"))
+    };
 }
 
-/// In the order of [`FloatKind`].
-const FORMATS: [&str; 4] = texts!("formats/f16", "formats/bf16", "formats/f32", "formats/f64");
+macro_rules! texts {
+    ($($name:literal),*) => { [$(text!($name)),*] };
+}
+
+/// Each with its name and its aliases, in the order of [`FloatKind`].
+const FORMATS: [(FloatKind, &str, &str); 4] = [
+    (FloatKind::F16, "f16", text!("formats/f16")),
+    (FloatKind::BF16, "bf16", text!("formats/bf16")),
+    (FloatKind::F32, "f32", text!("formats/f32")),
+    (FloatKind::F64, "f64", text!("formats/f64")),
+];
 const FILES: &[&str] = &texts!(
     "common",
     "exp",
@@ -97,7 +111,7 @@ pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value
         .self_and_ancestors(owner)
         .find(|&op| b.kind(op) == gpu::MODULE);
     let loc = b.loc;
-    routine.link(b, module.expect("the passes run on a `gpu.module`"), loc);
+    routine.declare(b, module.expect("the passes run on a `gpu.module`"), loc);
     let new = NewOp::new(func::CALL)
         .operands(arguments)
         .attr("callee", Attr::Symbol([routine.symbol.clone()].into()));
@@ -106,13 +120,13 @@ pub(super) fn call(b: &mut Builder, name: &str, format: Type, arguments: &[Value
 }
 
 /// A function of the library, for one format.
-struct Routine {
+pub(crate) struct Routine {
     /// The file that it was parsed from.
     ir: Arc<Ir>,
     function: Op,
     format: FloatKind,
     /// Its name once it is linked.
-    symbol: Arc<str>,
+    pub symbol: Arc<str>,
     /// The names of those that it calls, as the library spells them.
     callees: Vec<Arc<str>>,
 }
@@ -120,7 +134,17 @@ struct Routine {
 /// The routines of one file, by name.
 type File = FxHashMap<String, Routine>;
 
+/// Declaring a function and calling it take about this many instructions.
+const MAX_INLINED_OPS: usize = 12;
+
 impl Routine {
+    /// The routine that a declaration of this name stands for.
+    pub fn of_symbol(symbol: &str) -> Option<&'static Self> {
+        let (name, format) = symbol.strip_prefix("gangplank.")?.split_once('.')?;
+        let &(format, ..) = FORMATS.iter().find(|it| it.1 == format)?;
+        INDEX.contains_key(name).then(|| Self::find(name, format))
+    }
+
     fn find(name: &str, format: FloatKind) -> &'static Self {
         static PARSED: [[OnceLock<File>; FORMATS.len()]; FILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
@@ -128,32 +152,66 @@ impl Routine {
         &PARSED[file][format as usize].get_or_init(|| parse_file(FILES[file], format))[name]
     }
 
-    /// Appends the routine and those that it calls to `module`, unless they are there.
-    fn link(&self, ir: &mut Ir, module: Op, loc: Loc) {
+    fn is_in(&self, ir: &Ir, module: Op) -> bool {
         let is_this = |op| ir.symbol_name(op) == Some(&self.symbol);
-        if ir.children(module).any(is_this) {
+        ir.children(module).any(is_this)
+    }
+
+    fn declare(&self, ir: &mut Ir, module: Op, loc: Loc) {
+        if self.is_in(ir, module) {
             return;
         }
-        let copy = ir.import(&self.ir, self.function);
-        ir.place(copy, Position::End(ir.body(module)));
-        ir.set_attr(copy, "sym_name", Attr::String(self.symbol.clone()));
-        // Offsets into the library's text would mean nothing in the user's.
-        for op in ir.collect(copy, |_| true).into_iter().chain([copy]) {
-            ir.set_loc(op, loc);
+        let declaration = NewOp::new(func::FUNC).attrs(self.ir.attrs(self.function));
+        let declaration = ir.create(declaration.regions(1), loc);
+        ir.place(declaration, Position::End(ir.body(module)));
+    }
+
+    /// A `gpu.module` to compile the routine in. That is its first op, and has the smallest of its
+    /// callees inlined. The others are declared.
+    pub fn alone(&self) -> (Module, Op) {
+        let mut ir = Ir::default();
+        let root = ir.create(NewOp::new(builtin::MODULE).regions(1), Loc::UNKNOWN);
+        let end = Position::End(ir.add_block(ir.region(root, 0), &[]));
+        let module = NewOp::new(gpu::MODULE).attr("sym_name", Attr::string("library"));
+        let module = Builder::new(&mut ir, end, Loc::UNKNOWN).insert(module.regions(1));
+        ir.add_block(ir.region(module, 0), &[]);
+        layout::set_index_bits(&mut ir, module, 32);
+
+        let mut defined = Vec::new();
+        self.define(&mut ir, module, &mut defined);
+        inline_calls(&mut ir, defined[0], &mut SymbolTable::default())
+            .expect("no routine is recursive");
+        for &inlined in &defined[1..] {
+            ir.erase(inlined);
         }
-        for callee in &self.callees {
-            Self::find(callee, self.format).link(ir, module, loc);
+        (Module { ir, root }, module)
+    }
+
+    /// Appends the routine to `module` and to `defined`, and then the callees that are to be inlined.
+    fn define(&self, ir: &mut Ir, module: Op, defined: &mut Vec<Op>) {
+        let copy = ir.import_at(&self.ir, self.function, Loc::UNKNOWN);
+        ir.place(copy, Position::End(ir.body(module)));
+        defined.push(copy);
+        for name in &self.callees {
+            let callee = Self::find(name, self.format);
+            let ops = callee.ir.collect(callee.function, |_| true);
+            if ops.len() > MAX_INLINED_OPS {
+                callee.declare(ir, module, Loc::UNKNOWN);
+            } else if !callee.is_in(ir, module) {
+                callee.define(ir, module, defined);
+            }
         }
     }
 }
 
 fn parse_file(text: &str, format: FloatKind) -> File {
-    let source = Source::new("library", [FORMATS[format as usize], text].concat());
+    let (_, suffix, aliases) = FORMATS[format as usize];
+    let source = Source::new("library", [aliases, text].concat());
     let Module { mut ir, root } = parse(&source, &ParseOptions::default())
         .unwrap_or_else(|error| panic!("{}", error.render(&source)));
     expand_ops(&mut ir, root, &mut |b, op| Ok(intrinsic(b, op)))
         .expect("expanding an intrinsic cannot fail");
-    let linked = |name: &str| Arc::from(format!("gangplank.{name}.{format:?}").to_lowercase());
+    let linked = |name: &str| Arc::from(format!("gangplank.{name}.{suffix}"));
     let mut functions = Vec::new();
     for function in ir.children(root).collect::<Vec<_>>() {
         let mut callees = Vec::new();
@@ -162,19 +220,24 @@ fn parse_file(text: &str, format: FloatKind) -> File {
             ir.set_attr(call, "callee", Attr::Symbol([linked(&callee)].into()));
             callees.push(callee);
         }
-        functions.push((function, callees));
+        let name = ir
+            .symbol_name(function)
+            .expect("a function has a name")
+            .to_owned();
+        let symbol = linked(&name);
+        ir.set_attr(function, "sym_name", Attr::String(Arc::clone(&symbol)));
+        functions.push((name, symbol, function, callees));
     }
     let ir = Arc::new(ir);
-    let routine = |(function, callees)| {
-        let name = ir.symbol_name(function).expect("a function has a name");
+    let routine = |(name, symbol, function, callees)| {
         let routine = Routine {
             ir: ir.clone(),
             function,
             format,
-            symbol: linked(name),
+            symbol,
             callees,
         };
-        (name.to_owned(), routine)
+        (name, routine)
     };
     functions.into_iter().map(routine).collect()
 }

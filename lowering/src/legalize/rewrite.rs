@@ -14,8 +14,7 @@ pub(super) fn replaced_by(value: Value) -> Replacement {
     Ok(Some(smallvec![value]))
 }
 
-/// Offers each op inside `root` to `expand`, and then the ops that it made and the routines that it
-/// linked.
+/// Offers each op inside `root` to `expand`, and then the ops that it made.
 pub(super) fn expand_ops(
     ir: &mut Ir,
     root: Op,

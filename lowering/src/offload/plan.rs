@@ -1,11 +1,12 @@
 //! Reads the body of a scheduled offload as its *launch plan*: the data from which the runtime
 //! allocates scratch buffers and dispatches kernels.
 
+mod checks;
 mod notes;
 
 use gangplank_abi::{
-    ArgumentType, BinaryOp, BufferType, Check, Discard, Dispatch, Expr, Fallback, Input, Offload,
-    Operand, Scratch,
+    ArgumentType, BinaryOp, BufferType, Discard, Dispatch, Expr, Fallback, Input, Offload, Operand,
+    Scratch,
 };
 use gangplank_frontend::dialects::{arith, func, gangplank, gpu, memref};
 use gangplank_frontend::ir::SymbolTable;
@@ -66,8 +67,7 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
             continue;
         }
         let mut offload = read(ir, function, &numbers, &mut symbols)?;
-        offload.checks = checks(ir, function, source)
-            .ok_or_else(|| ir.op_error(function, "has malformed checks"))?;
+        offload.checks = checks::noted_on(ir, function, source)?;
         offload.work = notes::work(ir, function, source)
             .ok_or_else(|| ir.op_error(function, "has a malformed estimate of its work"))?;
         offload.names = argument_names.of_offload(function);
@@ -84,7 +84,7 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
     let dispatches = plans.flat_map(|plan| &plan.dispatches);
     let launched: FxHashSet<u32> = dispatches.map(|dispatch| dispatch.kernel).collect();
     let mut names = offloads.iter().map(|it| (it.name.clone(), 0)).collect();
-    for (number, kernel) in (0..).zip(all_kernels) {
+    for (number, kernel) in (0..).zip(all_kernels.iter().copied()) {
         if !launched.contains(&number) {
             let name = ir.symbol_name(kernel).expect("a kernel has a name");
             let name = unique_name(&mut names, name);
@@ -93,6 +93,9 @@ pub fn offloads(ir: &Ir, root: Op, source: &Source) -> Result<Vec<Offload>> {
                 ..bare_kernel(ir, kernel, name, number)?
             });
         }
+    }
+    for offload in &mut offloads {
+        checks::add_those_of_kernels(offload, ir, &all_kernels, source)?;
     }
     Ok(offloads)
 }
@@ -105,27 +108,6 @@ pub(super) fn read(
     symbols: &mut SymbolTable,
 ) -> Result<Offload> {
     Reader::new(ir, function)?.read(kernels, symbols)
-}
-
-fn checks(ir: &Ir, offload: Op, source: &Source) -> Option<Vec<Check>> {
-    let check = |attr: &Attr| {
-        let values = attr.field("values")?.as_array()?.iter();
-        let values: Option<Vec<Expr>> = values.map(|it| it.as_expr().cloned()).collect();
-        let [applies, index, origin, first, end] = values?.try_into().ok()?;
-        let fault = gangplank::subscript_fault(attr.field("subject")?, source)?;
-        Some(Check {
-            applies,
-            index,
-            origin,
-            first,
-            end,
-            fault,
-        })
-    };
-    match ir.attr(offload, gangplank::CHECKS) {
-        Some(checks) => checks.as_array()?.iter().map(check).collect(),
-        None => Some(Vec::new()),
-    }
 }
 
 /// What a number of `blocks` is, at the launches for which its version is not skipped.

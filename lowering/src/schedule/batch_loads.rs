@@ -52,12 +52,12 @@ const MOST_OPS: usize = 40;
 const MOST_STEPS: i64 = 16;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    let profile = Profile::of(context.target);
     for launch in ir.collect(module, |op| ir.kind(op) == gpu::LAUNCH) {
         // The loops of a program's own kernels stay as they were written.
         if ir.remove_attr(launch, gangplank::COMPILER_MADE).is_none() {
             continue;
         }
+        let profile = Profile::of(context.target);
         let tuned = Parameters::of(ir, launch).strip.map(i64::from);
         let may_be_long = |op| ir.kind(op) == scf::FOR && ir.attr(op, FEW_ROUNDS).is_none();
         for op in ir.collect(launch, may_be_long) {

@@ -256,7 +256,8 @@ impl Collector<'_> {
             ir.kind(callee) == func::FUNC && ir.entry(ir.region(callee, 0)).is_some()
         };
         let Some(callee) = self.symbols.resolve(ir, call, "callee").filter(defined) else {
-            return Err(ir.op_error(call, "calls a function that has no body on the device"));
+            let error = ir.op_error(call, "calls a function that has no body on the device");
+            return Err(error.with_help("for a routine of the library, run link-library first"));
         };
         if self.resources.functions.contains(&callee) {
             return Ok(());

@@ -236,6 +236,7 @@ impl<'a> Inliner<'a> {
         for child in ir.children(op) {
             let inner = match ir.kind(child) {
                 func::CALL => self.measure_call(ir, child, depth)?,
+                _ if ir.regions(child).len() == 0 => Size::default(),
                 _ => self.measure(ir, child, depth + 1)?,
             };
             size = Size {

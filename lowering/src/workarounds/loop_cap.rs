@@ -158,6 +158,7 @@ impl<'a> Budget<'a> {
                 UNBOUNDED
             }
             _ if ir.has(op, Traits::LOOP) || !ir.successors(op).is_empty() => UNBOUNDED,
+            _ if ir.regions(op).len() == 0 => 0,
             _ => self.inside(ir, op, depth),
         }
     }

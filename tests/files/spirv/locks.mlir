@@ -1,4 +1,4 @@
-// RUN: gangplank opt %s --target vulkan1.1 --emulate-atomics --emulate-f64 --emulate-narrow-ints --expand-arith --emulate-i64 --convert-to-spirv | FileCheck %s
+// RUN: gangplank opt %s --target vulkan1.1 --emulate-atomics --emulate-f64 --emulate-narrow-ints --expand-arith --emulate-i64 --link-library --convert-to-spirv | FileCheck %s
 
 // The lanes at one element sum their terms first. One of them then takes the lock, updates both words, and gives it back.
 // CHECK: spirv.GroupNonUniformUMin

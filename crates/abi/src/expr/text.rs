@@ -1,6 +1,6 @@
 //! The text of an [`Expr`], as it stands in the IR and in manifests.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -163,7 +163,9 @@ fn call(name: &str, operands: &[Expr]) -> Option<Expr> {
 impl Serialize for Expr {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // In one piece, which is escaped much faster than many small ones.
-        serializer.serialize_str(&self.to_string())
+        let mut text = String::with_capacity(256);
+        write!(text, "{self}").expect("a string takes any text");
+        serializer.serialize_str(&text)
     }
 }
 

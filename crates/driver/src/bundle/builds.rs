@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gangplank_abi::{Kernel, Offload, Target};
+use gangplank_frontend::dialects::acc;
 use gangplank_frontend::{Module, Op, Result, Source};
 use gangplank_lowering::analysis::device_code::gpu_modules;
 use gangplank_lowering::analysis::target::TargetSet;
@@ -75,14 +76,15 @@ struct Distinct {
 impl Distinct {
     fn add(
         &mut self,
-        key: Fingerprint,
+        key: Option<Fingerprint>,
         targets: TargetSet,
         copy: impl FnOnce() -> (Module, Op),
     ) -> usize {
-        let number = *self.numbers.entry(key).or_insert_with(|| {
+        let next = self.modules.len();
+        let number = key.map_or(next, |key| *self.numbers.entry(key).or_insert(next));
+        if number == next {
             self.modules.push((copy(), targets));
-            self.modules.len() - 1
-        });
+        }
         let users = &mut self.modules[number].1;
         *users = users.union(targets);
         number
@@ -100,11 +102,13 @@ impl Outlined<'_> {
         } = self;
         let shaders = Shaders::take(&mut module);
 
+        let all = (0..targets.len()).collect();
         let distinct = Mutex::new(Distinct::default());
         let read_schedule = |Module { ir, root }, targets| {
             let mut modules = Vec::new();
             for op in gpu_modules(&ir, root) {
-                let key = Fingerprint::of(&ir, op);
+                // The only schedule has none to share with.
+                let key = (targets != all).then(|| Fingerprint::of(&ir, op));
                 let mut distinct = distinct.lock().unwrap_or_else(PoisonError::into_inner);
                 modules.push(distinct.add(key, targets, || extract(&ir, op)));
             }
@@ -118,9 +122,14 @@ impl Outlined<'_> {
             let offloads = offloads.into();
             Ok(Schedule { offloads, modules })
         };
-        let all = (0..targets.len()).collect();
         let root = module.root;
-        let passes = pipeline::schedule(numerics);
+        let mut passes = pipeline::schedule(numerics);
+        if !module
+            .ir
+            .any_inside(root, |op| module.ir.kind(op) == acc::COMPUTE_REGION)
+        {
+            passes = passes.without_checkpoints();
+        }
         let schedules =
             passes.run_for_targets((module, root), targets, all, VERIFIES, &read_schedule);
 

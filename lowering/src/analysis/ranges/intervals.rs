@@ -4,7 +4,7 @@
 //! The runtime evaluates that by the same interval arithmetic, once it knows the arguments. So what
 //! cannot be proved while compiling can still be checked when launching.
 
-use gangplank_abi::{BinaryOp, Expr, Input, Interval};
+use gangplank_abi::{BinaryOp, Expr, Input, Interval, Target};
 use gangplank_frontend::dialects::{gpu, scf};
 use gangplank_frontend::ir::SideTable;
 use gangplank_frontend::{Ir, Op, OpKind, Type, Value};
@@ -102,8 +102,11 @@ impl<'a> Intervals<'a> {
         })
     }
 
+    /// At most how many threads any block has. The usual limit does for targets with a lower one
+    /// too, so that they can share their code.
     fn max_threads(&self) -> i64 {
-        self.target.block_threads_up_to(i64::MAX)
+        let limit = |it: &Target| it.env.limits.max_compute_workgroup_invocations;
+        self.target.ask(|it| limit(it).max(1024)).into()
     }
 
     /// At most how many threads the kernel's blocks have.
@@ -113,7 +116,7 @@ impl<'a> Intervals<'a> {
             let size = self.of_expr(&block_size(self.ir, self.kernel, axis));
             threads = threads.saturating_mul(size.high);
         }
-        self.target.block_threads_up_to(threads)
+        threads.min(self.max_threads())
     }
 
     /// Ids count within one dispatch, which the runtime keeps to the target's grid limit.

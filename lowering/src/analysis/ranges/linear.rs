@@ -2,6 +2,7 @@
 //! `n`, and `n - 1 < n` is known while compiling.
 
 use gangplank_abi::{BinaryOp, Expr, Input};
+use smallvec::SmallVec;
 
 /// How many `min`s and `max`es a proof may split into cases.
 const MAX_CASES: u32 = 4;
@@ -9,7 +10,7 @@ const MAX_CASES: u32 = 4;
 /// A constant, and multiples of expressions that are no sums themselves.
 #[derive(Clone, Default)]
 struct Linear {
-    terms: Vec<(Expr, i64)>,
+    terms: SmallVec<[(Expr, i64); 4]>,
     constant: i64,
 }
 
@@ -19,27 +20,34 @@ impl Linear {
     }
 
     fn plus(mut self, expr: &Expr, factor: i64) -> Self {
+        self.accumulate(expr, factor);
+        self
+    }
+
+    fn accumulate(&mut self, expr: &Expr, factor: i64) {
         match expr {
             Expr::Const(value) => {
                 self.constant = self.constant.wrapping_add(value.wrapping_mul(factor))
             }
             Expr::Binary(BinaryOp::Add, parts) => {
-                return self.plus(&parts[0], factor).plus(&parts[1], factor);
+                self.accumulate(&parts[0], factor);
+                self.accumulate(&parts[1], factor);
             }
             Expr::Binary(BinaryOp::Sub, parts) => {
-                let negated = factor.wrapping_neg();
-                return self.plus(&parts[0], factor).plus(&parts[1], negated);
+                self.accumulate(&parts[0], factor);
+                self.accumulate(&parts[1], factor.wrapping_neg());
             }
             Expr::Binary(BinaryOp::Mul, parts) if let Expr::Const(by) = parts[1] => {
-                return self.plus(&parts[0], factor.wrapping_mul(by));
+                self.accumulate(&parts[0], factor.wrapping_mul(by));
             }
-            _ => match self.terms.iter_mut().find(|(term, _)| term == expr) {
-                Some((_, coefficient)) => *coefficient = coefficient.wrapping_add(factor),
-                None => self.terms.push((expr.clone(), factor)),
-            },
+            _ => {
+                match self.terms.iter_mut().find(|(term, _)| term == expr) {
+                    Some((_, coefficient)) => *coefficient = coefficient.wrapping_add(factor),
+                    None => self.terms.push((expr.clone(), factor)),
+                }
+                self.terms.retain(|&mut (_, coefficient)| coefficient != 0);
+            }
         }
-        self.terms.retain(|&(_, coefficient)| coefficient != 0);
-        self
     }
 
     fn expr(mut self) -> Expr {

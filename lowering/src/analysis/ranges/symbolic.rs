@@ -17,7 +17,7 @@ use gangplank_frontend::{Ir, Op, OpKind, Type, Value, ValueDef, layout};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::range::Range;
-use self::range::shifted;
+use self::range::{Counter, shifted};
 use super::formula::Formula;
 use super::linear::{add, mul, offset, sub};
 use crate::analysis::device_code::{block_size, grid_size};
@@ -166,7 +166,7 @@ impl SymbolicRanges {
         }
         Some(Range {
             high: Some(last),
-            tight_in: Some([iv].into_iter().collect()),
+            tight_in: Some([Counter::Induction(iv)][..].into()),
             ..lower
         })
     }
@@ -174,12 +174,14 @@ impl SymbolicRanges {
     fn of_position(&self, ir: &Ir, kind: OpKind, axis: u32) -> Option<Range> {
         let block = block_size(ir, self.function, axis);
         let grid = grid_size(ir, self.function, axis);
+        let in_block = Counter::Thread(axis);
+        let in_grid = Counter::Block(axis);
         Some(match kind {
             // An offload has no grid until it is scheduled.
             _ if ir.kind(self.function) != gpu::FUNC => return None,
-            gpu::THREAD_ID => Range::from_zero_below(&block),
-            gpu::BLOCK_ID => Range::from_zero_below(&grid),
-            gpu::GLOBAL_ID => Range::from_zero_below(&mul(&grid, &block)),
+            gpu::THREAD_ID => Range::counting(&[in_block], &block),
+            gpu::BLOCK_ID => Range::counting(&[in_grid], &grid),
+            gpu::GLOBAL_ID => Range::counting(&[in_grid, in_block], &mul(&grid, &block)),
             gpu::BLOCK_DIM => Range::point(block),
             _ => Range::point(grid),
         })

@@ -86,6 +86,11 @@ impl TargetInfo {
         self.served.get()
     }
 
+    /// Every target of the compilation, whether this run serves it or not.
+    pub(crate) fn all(&self) -> &Arc<[Target]> {
+        &self.all
+    }
+
     /// Groups of the targets that have parted. No two groups would have given the same answers.
     pub(crate) fn into_parted(self) -> Vec<TargetSet> {
         self.parted.into_inner()
@@ -93,10 +98,20 @@ impl TargetInfo {
 
     /// The leader's answer. `question` is put to every target, and so must change nothing.
     pub fn ask<'a, T: PartialEq>(&'a self, question: impl Fn(&'a Target) -> T) -> T {
+        self.ask_by_position(|position| question(&self.all[position]))
+    }
+
+    /// Which of `groups` the leader is in. Together they hold [`all`](Self::all).
+    pub(crate) fn ask_which(&self, groups: impl Iterator<Item = TargetSet> + Clone) -> usize {
+        let found = self.ask_by_position(|at| groups.clone().position(|group| group.contains(at)));
+        found.expect("every target is in a group")
+    }
+
+    fn ask_by_position<T: PartialEq>(&self, question: impl Fn(usize) -> T) -> T {
         let served = self.served();
         let mut positions = served.positions();
-        let answer = question(&self.all[positions.next().expect("a run has a leader")]);
-        let differs = |&position: &usize| question(&self.all[position]) != answer;
+        let answer = question(positions.next().expect("a run has a leader"));
+        let differs = |&position: &usize| question(position) != answer;
         let parted: TargetSet = positions.filter(differs).collect();
         if parted != TargetSet::default() {
             self.served.set(TargetSet(served.0 & !parted.0));

@@ -78,8 +78,8 @@ pub(super) const PROFILE: Profile = Profile {
     defers_failures: false,
     regroups_addresses: false,
     shares_float_work: false,
-    // So few threads run at once that they seldom meet.
     divides_in_loops: false,
+    // So few threads run at once that they seldom meet.
     combines_atomics: false,
 
     software: Techniques {

@@ -28,7 +28,7 @@
 
 use std::iter::zip;
 
-use gangplank_frontend::dialects::{Dialect, memref, scf};
+use gangplank_frontend::dialects::{Dialect, acc, memref, scf};
 use gangplank_frontend::enums::IntPredicate;
 use gangplank_frontend::op_def::AccessKind;
 use gangplank_frontend::{Builder, Ir, Mapping, Op, Result, Value};
@@ -37,6 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{favours_private_arrays, iterations_to_repay};
 use crate::analysis::alias;
+use crate::analysis::device_code::find_in_offloads;
 use crate::analysis::dims::Dims;
 use crate::schedule::nest::{Nest, rewrite_nests};
 use crate::schedule::storage::allocate_tile;
@@ -56,7 +57,8 @@ const MOST_ROWS: usize = 2;
 const MAX_OPS: usize = 400;
 
 fn run(ir: &mut Ir, module: Op, context: &mut PassContext) -> Result<()> {
-    if favours_private_arrays(context.target) {
+    let has_nests = !find_in_offloads(ir, module, acc::COMPUTE_REGION).is_empty();
+    if has_nests && favours_private_arrays(context.target) {
         rewrite_nests(ir, module, |ir, mut nest| {
             cache(ir, &mut nest).into_iter().chain([nest]).collect()
         });

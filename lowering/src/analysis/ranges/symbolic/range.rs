@@ -14,13 +14,22 @@ const MAX_NODES: usize = 200;
 /// One end of a range, if it is known.
 pub(super) type End = Option<Expr>;
 
+/// What takes every value of an interval during a launch, whatever the others of its kind are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Counter {
+    Induction(Value),
+    /// A thread's id within its block, along an axis.
+    Thread(u32),
+    Block(u32),
+}
+
 /// The default is the range of a value of which nothing is known.
 #[derive(Clone, Default)]
 pub(crate) struct Range {
     pub low: End,
     pub high: End,
-    /// If the range is tight: the induction variables that the value depends on.
-    pub tight_in: Option<SmallVec<[Value; 2]>>,
+    /// If the range is tight: the counters that the value depends on.
+    pub tight_in: Option<SmallVec<[Counter; 3]>>,
     /// Whether 32-bit arithmetic may have wrapped around, so that only the low 32 bits follow the
     /// range.
     pub may_wrap: bool,
@@ -40,6 +49,14 @@ impl Range {
 
     pub(super) fn from_zero_below(end: &Expr) -> Self {
         Self::default().with_ends(Some(Expr::Const(0)), Some(offset(end, -1)))
+    }
+
+    /// The range of a value that `counters` take through all of 0 to `end - 1`.
+    pub(super) fn counting(counters: &[Counter], end: &Expr) -> Self {
+        Self {
+            tight_in: Some(counters.into()),
+            ..Self::from_zero_below(end)
+        }
     }
 
     pub(super) fn with_ends(self, low: End, high: End) -> Self {
@@ -116,9 +133,9 @@ impl Range {
 
     /// A range with these ends that is worked out from this one and `other`.
     pub(super) fn with(&self, other: &Self, low: End, high: End) -> Self {
-        // One iteration can reach an end of both if they depend on different induction variables.
+        // One iteration can reach an end of both if they depend on different counters.
         let tight_in = match (&self.tight_in, &other.tight_in) {
-            (Some(ours), Some(theirs)) if ours.iter().all(|iv| !theirs.contains(iv)) => {
+            (Some(ours), Some(theirs)) if ours.iter().all(|it| !theirs.contains(it)) => {
                 Some(ours.iter().chain(theirs).copied().collect())
             }
             _ => None,
