@@ -112,6 +112,8 @@ fn rank(build: &Target, device: &Target) -> impl Ord + use<> {
         // Its blocks may be too large, which only a launch would show.
         threads(build) > threads(device),
         build.device.through_naga != device.device.through_naga,
+        // Its tiles would spill, or be needlessly small.
+        build.has_few_registers() != device.has_few_registers(),
         Reverse(granted),
         build.env.capabilities.len() - granted,
         Reverse(

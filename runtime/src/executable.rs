@@ -284,18 +284,19 @@ impl Plan<'_> {
         }: &Check,
         memory: &Memory,
     ) -> Result<()> {
-        let overflows = index.overflows(&|input| self.arguments.input(input));
-        let values = [index, first, end].map(|it| self.evaluate(it));
-        let fits = matches!(values, [Some(index), Some(first), Some(end)] if (first..end).contains(&index));
-        if fits && !overflows || self.evaluate(applies).is_none_or(|applies| applies == 0) {
+        // Such limits belong to an allocation that gets an error of its own.
+        let [Some(first), Some(end)] = [first, end].map(|it| self.evaluate(it)) else {
+            return Ok(());
+        };
+        let bound = index.evaluate_as_bound(&|input| self.arguments.input(input));
+        if bound.is_some_and(|index| (first..end).contains(&index))
+            || self.evaluate(applies).is_none_or(|applies| applies == 0)
+        {
             return Ok(());
         }
-        let mut index = self.value(index, "range of a subscript")?;
-        let first = self.value(first, "start of an array")?;
-        let end = self.value(end, "size of an array")?;
-        if fits {
-            index = i64::MAX;
-        }
+        self.value(index, "range of a subscript")?;
+        // It is defined, and so has overflowed if it is no bound.
+        let index = bound.unwrap_or(i64::MAX);
         let name = &self.offload.name;
         let device = memory.device().map_or("", Device::description);
         let subscript = [index, self.evaluate(origin).unwrap_or(0), first, end];

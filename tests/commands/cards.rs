@@ -3,7 +3,7 @@
 use gangplank::runtime::raw::by_preference;
 use gangplank_abi::bundle::Bundle;
 use gangplank_abi::module::{instructions, opcode};
-use gangplank_abi::{Capability, Program, Target};
+use gangplank_abi::{Capability, Program, Target, Variant};
 use rspirv::spirv::Op;
 
 use crate::{Folder, main_with};
@@ -114,4 +114,34 @@ fn a_binding_is_as_large_as_the_device_allows() {
     folder.refuses(&format!("run saxpy.mlir --target {target}"), 1, &["1024"]);
     folder.prints(&format!("compile saxpy.mlir --target {target} -o app.gpk"));
     assert_eq!(folder.prints("run app.gpk"), crate::SAXPY_OUTPUT);
+}
+
+#[test]
+fn only_a_card_with_few_registers_gets_small_tiles() {
+    let bytes = gangplank::compile(include_str!("../../benches/suite/matmul.mlir")).unwrap();
+    let bundle = Bundle::read(&bytes).unwrap();
+    // A tile's multiplications are written out, so the largest has the most.
+    let most_products = |device: &Target| {
+        let program = bundle.program(by_preference(&bundle.builds, device)[0]);
+        let kernels = program.unwrap().kernels;
+        let products = |variant: &Variant| {
+            let is_product = |words: &&[u32]| opcode(words) == Some(Op::FMul);
+            instructions(&variant.spirv).filter(is_product).count()
+        };
+        let variants = kernels.iter().flat_map(|kernel| &kernel.variants);
+        variants.map(products).max().unwrap()
+    };
+    for preset in ["desktop", "vulkan1.1", "dx12"] {
+        let with_subgroups = |least, greatest| {
+            let mut device = Target::preset(preset).unwrap();
+            device.env.limits.min_subgroup_size = Some(least);
+            device.env.limits.max_subgroup_size = Some(greatest);
+            most_products(&device)
+        };
+        assert!(
+            2 * with_subgroups(8, 32) <= with_subgroups(32, 32),
+            "{preset}"
+        );
+        assert_eq!(with_subgroups(32, 64), with_subgroups(32, 32), "{preset}");
+    }
 }

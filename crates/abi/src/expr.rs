@@ -165,9 +165,21 @@ impl Expr {
         }
     }
 
-    /// Whether [`evaluate`](Self::evaluate) gives only the low 64 bits of a larger number.
-    pub fn overflows(&self, inputs: &impl Inputs) -> bool {
-        self.range(inputs) == Interval::ANY
+    /// The same for an end of a range, which says nothing of the values within if it has overflowed.
+    /// So that gives `None` too. An operand of any other operation may wrap, as a hash does.
+    pub fn evaluate_as_bound(&self, inputs: &impl Inputs) -> Option<i64> {
+        use BinaryOp::{Add, Max, Min, Mul, Sub};
+        let Self::Binary(op @ (Add | Sub | Mul | Min | Max), operands) = self else {
+            return self.evaluate(inputs);
+        };
+        let lhs = operands[0].evaluate_as_bound(inputs)?;
+        let rhs = operands[1].evaluate_as_bound(inputs)?;
+        match op {
+            Add => lhs.checked_add(rhs),
+            Sub => lhs.checked_sub(rhs),
+            Mul => lhs.checked_mul(rhs),
+            _ => op.apply(lhs, rhs),
+        }
     }
 
     pub fn operands(&self) -> &[Self] {

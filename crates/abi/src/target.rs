@@ -130,6 +130,15 @@ impl Target {
             .any(|&granted| with_implied(granted).any(|implied| implied == capability))
     }
 
+    /// Whether a thread has as few registers as on Intel's GPUs. No API gives their number. But a
+    /// compiler that chooses between subgroups of 32 and narrower ones does so to give each thread
+    /// more of them.
+    pub fn has_few_registers(&self) -> bool {
+        let limits = &self.env.limits;
+        limits.max_subgroup_size == Some(32)
+            && limits.min_subgroup_size.is_some_and(|least| least < 32)
+    }
+
     /// What both this target and `device` grant. What describes the hardware instead of limiting
     /// the code (class, subgroup sizes) is the device's. The bugs to avoid are those of either.
     pub fn intersect(&self, device: &Self) -> Self {

@@ -18,7 +18,7 @@ pub(crate) const ACCESS_BITS: u32 = 128;
 impl Profile {
     pub fn of(target: &TargetInfo) -> &'static Self {
         match target.ask(|it| it.device.class) {
-            DeviceClass::Gpu if target.ask(has_few_registers) => &gpu::WITH_FEW_REGISTERS,
+            DeviceClass::Gpu if target.ask(Target::has_few_registers) => &gpu::WITH_FEW_REGISTERS,
             class => Self::of_class(class),
         }
     }
@@ -29,13 +29,6 @@ impl Profile {
             DeviceClass::Cpu => &software::PROFILE,
         }
     }
-}
-
-/// No API gives the number of registers. But a compiler that chooses between subgroups of 32 and
-/// narrower ones does so to give each thread more of them.
-fn has_few_registers(target: &Target) -> bool {
-    let limits = &target.env.limits;
-    limits.max_subgroup_size == Some(32) && limits.min_subgroup_size.is_some_and(|least| least < 32)
 }
 
 /// Whether the target can access vectors of `element` in one piece, and with how many lanes.
