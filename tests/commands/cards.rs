@@ -145,3 +145,12 @@ fn only_a_card_with_few_registers_gets_small_tiles() {
         assert_eq!(with_subgroups(32, 64), with_subgroups(32, 32), "{preset}");
     }
 }
+
+#[test]
+fn gl_takes_a_build_for_metal_whose_multiply_adds_are_guarded() {
+    let saxpy = include_bytes!("../../examples/saxpy.mlir");
+    let folder = Folder::with(&[("saxpy.mlir", saxpy)]);
+    folder.prints("compile saxpy.mlir --target metal -o metal.gpk");
+    let on_gl = folder.prints("run metal.gpk --device gl");
+    assert_eq!(on_gl, folder.prints("run saxpy.mlir --device cpu"));
+}

@@ -260,6 +260,8 @@ fn for_software(target: &Target) -> Vec<Target> {
         class,
         loop_cap: Some(MESA_LOOP_CAP),
         workarounds: Workarounds::all(),
+        // No software driver is Metal's. Other back ends can then run a bundle for `metal` too.
+        keeps_fma: false,
         ..target.device
     };
     let specs = [DeviceClass::Cpu, DeviceClass::Gpu]
