@@ -5,6 +5,8 @@ use std::cell::LazyCell;
 use gangplank_abi::{BinaryOp, Check, Dispatch, Expr, Input, Offload, Operand};
 use gangplank_frontend::dialects::gangplank;
 use gangplank_frontend::{Attr, Ir, Op, Result, Source};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// What `check-bounds` has noted on an offload, or `hoist-kernel-checks` on a kernel.
 pub(super) fn noted_on(ir: &Ir, function: Op, source: &Source) -> Result<Vec<Check>> {
@@ -39,8 +41,11 @@ pub(super) fn add_those_of_kernels(
     source: &Source,
 ) -> Result<()> {
     let mut checks = Vec::new();
-    for dispatch in &offload.dispatches {
-        let runs = LazyCell::new(|| has_threads(dispatch));
+    // A substitute has the same effect, so its checks hold whichever of the two runs.
+    let dispatches = offload.dispatches.iter();
+    let pairs = dispatches.flat_map(|usual| usual.with_substitute().map(move |it| (usual, it)));
+    for (usual, dispatch) in pairs {
+        let runs = LazyCell::new(|| has_threads(usual, dispatch));
         for mut check in noted_on(ir, kernels[dispatch.kernel as usize], source)? {
             let Check {
                 applies,
@@ -64,8 +69,12 @@ pub(super) fn add_those_of_kernels(
     Ok(())
 }
 
-fn has_threads(dispatch: &Dispatch) -> Expr {
-    let sizes = dispatch.grid.iter().chain(&dispatch.block);
+/// Whether neither `usual` nor `dispatch`, which is that or its substitute, is skipped.
+fn has_threads(usual: &Dispatch, dispatch: &Dispatch) -> Expr {
+    let all = [usual, dispatch]
+        .into_iter()
+        .flat_map(|it| it.grid.iter().chain(&it.block));
+    let sizes = IndexSet::<&Expr, FxBuildHasher>::from_iter(all).into_iter();
     let doubtful = sizes
         .filter(|size| !matches!(size, Expr::Const(1..)))
         .cloned();
