@@ -331,9 +331,27 @@ impl<'a> Translator<'a> {
     /// Gives what is emitted next the place of `op` in the Fortran text.
     fn locate_op(&mut self, op: Op) {
         let ir = self.fir();
-        self.e.loc = Some(self.sources.locate(ir, ir.loc(op)))
-            .filter(|&loc| loc != Loc::UNKNOWN)
-            .unwrap_or(self.e.loc);
+        let loc = self.sources.locate(ir, ir.loc(op));
+        if loc != Loc::UNKNOWN {
+            self.e.loc = self.place_of_atomic(op, loc).unwrap_or(loc);
+        }
+    }
+
+    /// flang gives OpenACC's atomics the place of the last statement before them, which is `loc`.
+    fn place_of_atomic(&mut self, op: Op, loc: Loc) -> Option<Loc> {
+        let ir = self.fir();
+        let is_atomic = |&op: &Op| {
+            matches!(
+                ir.kind(op),
+                acc::ATOMIC_READ | acc::ATOMIC_WRITE | acc::ATOMIC_UPDATE | acc::ATOMIC_CAPTURE
+            )
+        };
+        // The two parts of a capture have one directive.
+        let whole = ir.self_and_ancestors(op).take_while(is_atomic).last()?;
+        let earlier = ir.ops_before(whole).filter(is_atomic);
+        let skipped = earlier.take_while(|&it| self.sources.locate(ir, ir.loc(it)) == loc);
+        let skipped = skipped.count();
+        self.sources.atomic_directive(loc, skipped)
     }
 
     fn refusal(&self, message: impl Into<String>) -> Diagnostic {

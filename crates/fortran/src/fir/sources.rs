@@ -55,6 +55,23 @@ impl Sources {
         Loc((file.start + file.text.floor_char_boundary(at)) as u32)
     }
 
+    /// The place of an OpenACC `atomic` directive: the one that has `skipped` others between `start`
+    /// and itself.
+    pub fn atomic_directive(&self, start: Loc, skipped: usize) -> Option<Loc> {
+        let at = start.0 as usize;
+        let file = self.files.values().rfind(|file| file.start <= at)?;
+        let lines = file.line_starts.windows(2);
+        let later = lines.filter(|ends| file.start + ends[1] > at);
+        let directive = |ends: &[usize]| {
+            let line = file.text[ends[0]..ends[1]].to_ascii_lowercase();
+            let (before, words) = line.split_once("$acc")?;
+            let is_directive = before.trim_start().len() == 1;
+            let is_atomic = is_directive && words.trim_start().starts_with("atomic");
+            is_atomic.then(|| Loc((file.start + ends[0] + before.len() - 1) as u32))
+        };
+        later.filter_map(directive).nth(skipped)
+    }
+
     /// The same error, at the Fortran text.
     pub fn relocate(&mut self, ir: &Ir, error: &Diagnostic) -> Diagnostic {
         let moved = Diagnostic::new(self.locate(ir, error.loc), &error.message);
