@@ -226,13 +226,20 @@ impl Tiler<'_> {
     /// [Rebases](rebase) the induction variable that steps through memory, and gives the new
     /// summary if that has moved it.
     fn rebased(&self, ir: &mut Ir, nest: Nest, summary: &AccessSummary) -> Option<AccessSummary> {
-        let streaming = summary.variables.iter().find(|it| it.stream.is_some())?;
         let op = nest.parallel.0;
-        if streaming.can_jam && rebase::rebase(ir, nest, op, streaming.position, self.target) {
-            AccessSummary::of(ir, nest, self.target)
-        } else {
-            None
+        let mut has_moved = false;
+        for variable in summary.variables.iter().filter(|it| it.can_jam) {
+            has_moved |= rebase::keep_clear_of_overflow(ir, nest, op, variable.position);
         }
+        if let Some(streaming) = summary.variables.iter().find(|it| it.stream.is_some())
+            && streaming.can_jam
+        {
+            has_moved |= rebase::rebase(ir, nest, op, streaming.position, self.target);
+        }
+        if !has_moved {
+            return None;
+        }
+        AccessSummary::of(ir, nest, self.target)
     }
 
     /// Takes the launches that can spare threads off `original`, and gives the version for them:

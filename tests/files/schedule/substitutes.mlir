@@ -5,7 +5,7 @@
 // RUN: gangplank compile %s --target webgpu -o %t/webgpu.gpk
 // RUN: GANGPLANK_SCHEDULE=gpu gangplank run %t/webgpu.gpk --device gl | diff %t/wanted -
 
-// Each nest counts from beyond 2^32, so the original runs in place of the version that is chosen.
+// Each nest divides a number beyond 2^32, so the original runs in place of the version that is chosen.
 
 !matrix = memref<?x?xi32>
 
@@ -21,7 +21,10 @@ func.func @stencil(%a: !matrix, %b: !matrix, %first: index, %end: index) {
     %y = memref.load %a[%below, %column] : !matrix
     %z = memref.load %a[%row, %right] : !matrix
     %sum = arith.addi %x, %y : i32
-    %all = arith.addi %sum, %z : i32
+    %quotient = arith.divsi %i, %end : index
+    %none = arith.index_cast %quotient : index to i32
+    %last = arith.addi %z, %none : i32
+    %all = arith.addi %sum, %last : i32
     memref.store %all, %b[%row, %column] : !matrix
   }
   return
@@ -58,7 +61,10 @@ func.func @histogram(%c: !matrix, %bins: memref<8xi32>, %first: index, %end: ind
     %row = arith.subi %i, %first : index
     %column = arith.subi %j, %first : index
     %key = memref.load %c[%row, %column] : !matrix
-    %low = arith.andi %key, %seven : i32
+    %quotient = arith.divsi %i, %end : index
+    %none = arith.index_cast %quotient : index to i32
+    %same = arith.addi %key, %none : i32
+    %low = arith.andi %same, %seven : i32
     %bin = arith.index_cast %low : i32 to index
     %old = memref.atomic_rmw addi %one, %bins[%bin] : (i32, memref<8xi32>) -> i32
   }
