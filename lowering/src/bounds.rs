@@ -13,9 +13,9 @@
 //! ```
 //!
 //! [`nests`] treats loop nests before they are scheduled, while their bounds are plain to see.
-//! Explicit kernels, and nests with vector accesses, are treated in two steps: [`hoist`] leaves what
-//! it can to the launch, and [`kernels`] does the rest. [`expand`] turns the tests on the device
-//! into plain code.
+//! Explicit kernels, and nests with vector accesses, are treated in two steps: [`hoist`] leaves
+//! what it can to the launch, and [`kernels`] does the rest. [`expand`] turns the tests on the
+//! device into plain code.
 
 pub mod expand;
 pub mod hoist;

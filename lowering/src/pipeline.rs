@@ -160,8 +160,8 @@ pub fn kernel(numerics: Numerics) -> Pipeline {
         .pass(&to_spirv::update_vce::PASS)
 }
 
-/// On a `gpu.module`, be it a kernel's or that of a routine of the library: leaves only the types and
-/// ops that the target has.
+/// On a `gpu.module`, be it a kernel's or that of a routine of the library: leaves only the types
+/// and ops that the target has.
 fn legalization() -> Pipeline {
     Pipeline::default()
         // Each of these removes types or ops that the target lacks, and may create those that a

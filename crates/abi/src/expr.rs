@@ -165,8 +165,9 @@ impl Expr {
         }
     }
 
-    /// The same for an end of a range, which says nothing of the values within if it has overflowed.
-    /// So that gives `None` too. An operand of any other operation may wrap, as a hash does.
+    /// The same for an end of a range, which says nothing of the values within if it has
+    /// overflowed. So that gives `None` too. An operand of any other operation may wrap, as a hash
+    /// does.
     pub fn evaluate_as_bound(&self, inputs: &impl Inputs) -> Option<i64> {
         use BinaryOp::{Add, Max, Min, Mul, Sub};
         let Self::Binary(op @ (Add | Sub | Mul | Min | Max), operands) = self else {

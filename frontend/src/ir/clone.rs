@@ -69,7 +69,8 @@ impl Ir {
         })
     }
 
-    /// The same from another text, whose locations would mean nothing here. All copies are at `loc`.
+    /// The same from another text, whose locations would mean nothing here. All copies are at
+    /// `loc`.
     pub fn import_at(&mut self, from: &Ir, op: Op, loc: Loc) -> Op {
         let first = self.ops.len();
         let copy = Copier::run(Some(from), self, &mut Mapping::default(), |copier| {

@@ -1,5 +1,5 @@
-//! The device library: routines in MLIR. A pass that calls one only declares it in its `gpu.module`,
-//! and `link-library` supplies the body.
+//! The device library: routines in MLIR. A pass that calls one only declares it in its
+//! `gpu.module`, and `link-library` supplies the body.
 //!
 //! A routine is written once for all float formats, against the aliases that each file of
 //! `library/formats` defines. The two intrinsics that `library/common.mlir` describes are expanded
@@ -187,7 +187,8 @@ impl Routine {
         (Module { ir, root }, module)
     }
 
-    /// Appends the routine to `module` and to `defined`, and then the callees that are to be inlined.
+    /// Appends the routine to `module` and to `defined`, and then the callees that are to be
+    /// inlined.
     fn define(&self, ir: &mut Ir, module: Op, defined: &mut Vec<Op>) {
         let copy = ir.import_at(&self.ir, self.function, Loc::UNKNOWN);
         ir.place(copy, Position::End(ir.body(module)));

@@ -11,9 +11,9 @@
 //!   math.fma %x, ...
 //! ```
 //!
-//! The library is *compiled separately*. Its routines often have more ops than the kernel that calls
-//! them, so each is legalized only once, and all kernels get a copy of that. The same passes have
-//! changed the declaration's types, so the two still agree.
+//! The library is *compiled separately*. Its routines often have more ops than the kernel that
+//! calls them, so each is legalized only once, and all kernels get a copy of that. The same passes
+//! have changed the declaration's types, so the two still agree.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

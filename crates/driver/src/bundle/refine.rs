@@ -10,8 +10,8 @@ use gangplank_frontend::{Module, Traits, Type, Value};
 const MANY_BUFFERS: u32 = 1024;
 /// NVIDIA, AMD and Apple have at least this many lanes, and programs take that for granted.
 const WIDE_SUBGROUP: u32 = 32;
-/// The least and the greatest subgroup of Intel's GPUs, which have too few registers for the largest
-/// tiles.
+/// The least and the greatest subgroup of Intel's GPUs, which have too few registers for the
+/// largest tiles.
 const INTEL_SUBGROUPS: (u32, u32) = (8, 32);
 /// The greatest subgroup of the cards with matrix units of one shape: NVIDIA's, and AMD's.
 const MATRIX_SUBGROUPS: [u32; 2] = [32, 64];

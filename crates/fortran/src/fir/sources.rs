@@ -55,8 +55,8 @@ impl Sources {
         Loc((file.start + file.text.floor_char_boundary(at)) as u32)
     }
 
-    /// The place of an OpenACC `atomic` directive: the one that has `skipped` others between `start`
-    /// and itself.
+    /// The place of an OpenACC `atomic` directive: the one that has `skipped` others between
+    /// `start` and itself.
     pub fn atomic_directive(&self, start: Loc, skipped: usize) -> Option<Loc> {
         let at = start.0 as usize;
         let file = self.files.values().rfind(|file| file.start <= at)?;

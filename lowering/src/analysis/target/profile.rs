@@ -96,7 +96,8 @@ pub(crate) struct Profile {
     /// Whether quotients by one divisor share its reciprocal, and the many operands of a maximum
     /// share its care for NaNs.
     pub shares_float_work: bool,
-    /// Whether the 64-bit fallback of a kernel divides in loops, since the device has no instruction.
+    /// Whether the 64-bit fallback of a kernel divides in loops, since the device has no
+    /// instruction.
     pub divides_in_loops: bool,
     /// Whether `emulate-atomics` has the lanes of a subgroup sum what they add to one `f64`.
     pub combines_atomics: bool,
