@@ -57,22 +57,27 @@ fn is_moderate(ir: &Ir, bound: Value) -> bool {
         arith::INDEX_CAST | arith::EXTSI | arith::ADDI | arith::SUBI => {
             ir.operands(op).iter().all(|&it| is_moderate(ir, it))
         }
+        arith::ANDI => ir.constant_int(ir.operand(op, 1)) == Some(MAX_LANES - 1),
         kind => kind == memref::DIM,
     };
     is_narrow || ir.defining_op(bound).is_some_and(is_made_of_moderate)
 }
 
 /// Rounding a bound to a tile overflows near the ends of `i64`, even in a loop that is empty. So a
-/// loop that may start there counts from 0 instead. Says whether this one now does.
+/// loop that may start there counts from near 0. Says whether this one now does.
 pub(super) fn keep_clear_of_overflow(ir: &mut Ir, nest: Nest, op: Op, position: usize) -> bool {
     let given @ [lower, _, step] = bounds(ir, op, position);
     if !nest.counts_by_one(ir, given) || is_moderate(ir, lower) {
         return false;
     }
     let trips = nest.trips(ir, given).expect("the host knows the bounds");
-    let zero = nest.host(ir).index(0);
-    set_bounds(ir, op, position, [zero, trips, step]);
-    substitute(ir, op, position, |b, variable| b.add(variable, lower));
+    // Whole granules are taken off, so that the aligned iterations stay the same ones.
+    let mut b = nest.host(ir);
+    let base = b.binary_int(arith::ANDI, lower, -MAX_LANES);
+    let first = b.binary_int(arith::ANDI, lower, MAX_LANES - 1);
+    let end = b.add(first, trips);
+    set_bounds(ir, op, position, [first, end, step]);
+    substitute(ir, op, position, |b, variable| b.add(variable, base));
     true
 }
 
